@@ -1,0 +1,1 @@
+"""Campaigns, reduction, triage, reports and the command line."""

@@ -1,0 +1,1 @@
+"""The subcommands. Only these print or exit."""

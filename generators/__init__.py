@@ -1,0 +1,1 @@
+"""Valid programs, faults to put into them, and pass pipelines."""

@@ -1,0 +1,1 @@
+"""The spec, the compiler driver, and the checks that compare the two."""

@@ -1,0 +1,1 @@
+"""Finding, probing and running a compiler. Nothing else starts a process."""

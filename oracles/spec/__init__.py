@@ -1,0 +1,1 @@
+"""The TOSA specification as code: rules, result shapes and an interpreter."""
