@@ -51,6 +51,7 @@ class Sighting:
     seed: int | None = None
     difference: Difference | None = None
     reproduction_rate: float = 1.0  # below 1 for a flaky failure
+    compiler_version: str = ""  # all that `--version` prints
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class Finding:
     note: str = ""  # the reason or link given with `mark`
     releases: dict[str, Status] = field(default_factory=dict)  # by compiler label
     regression: bool = False  # an older compiler passes the case that a newer one fails
+    # After a split: the operator lists to which a signature is confined. See `grouping`.
+    only_on: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,60 @@
+"""The folder that holds one finding: its name and its files."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from corpus.codec import dump_json, read_record
+from corpus.records import Finding
+
+RECORD = "finding.json"
+CASE = "case.mlir"
+VARIANTS = "variants"
+_TEXT_FILES = {"case": CASE, "original": "original.mlir", "output": "output.txt"}
+
+
+def slug(text: str, limit: int = 48) -> str:
+    """The first whole words of `text` that fit in `limit`, fit for a file name."""
+    words = "-".join(re.findall("[a-z0-9]+", text.lower()))
+    return words if len(words) <= limit else words[: limit + 1].rsplit("-", 1)[0][:limit]
+
+
+def folder_name(finding: Finding) -> str:
+    kind, title = finding.sighting.kind, finding.sighting.title.replace("tosa.", "")
+    return f"{slug(f'{kind} {slug(title).removeprefix(kind)}')}-{slug(finding.id)}"
+
+
+def vacant(path: Path) -> Path:
+    """`path`, with a number after it if something is there already."""
+    candidate, number = path, 1
+    while candidate.exists():
+        number += 1
+        candidate = path.with_name(f"{path.name}-{number}")
+    return candidate
+
+
+def finding_folders(parent: Path) -> list[Path]:
+    """A folder with a case and no record counts, so that the loss is reported."""
+    entries = sorted(parent.iterdir(), key=str) if parent.is_dir() else []
+    return [entry for entry in entries if (entry / RECORD).exists() or (entry / CASE).exists()]
+
+
+def read_finding(folder: Path) -> Finding:
+    def with_texts(fields: Any) -> object:
+        for field, name in _TEXT_FILES.items():
+            fields["sighting"][field] = (folder / name).read_bytes().decode(errors="replace")
+        return fields
+
+    return read_record(Finding, folder / RECORD, with_texts)
+
+
+def changed_files(folder: Path, finding: Finding, before: Finding | None = None) -> dict[Path, str]:
+    """What to write into a folder that holds `before`, for it to hold `finding`."""
+    fields = asdict(finding)
+    files = {}
+    for field, name in _TEXT_FILES.items():
+        text = fields["sighting"].pop(field)
+        if before is None or text != getattr(before.sighting, field):
+            files[folder / name] = text
+    return files | {folder / RECORD: dump_json(fields)}

@@ -1,0 +1,1 @@
+"""Findings, written up for people and for CI."""
