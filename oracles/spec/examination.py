@@ -1,0 +1,190 @@
+"""The rules that all operators share, around each one's own: counts, kinds, types and sizes."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from ir.attributes import TypeAttr
+from ir.elements import describe
+from ir.program import Op
+from ir.types import Shape, ShapeType, Tensor, Type
+from oracles.spec.definition import Operator
+from oracles.spec.rules import TOSA_1, restriction, structure
+from oracles.spec.shapes import least_count, show, show_type
+from oracles.spec.signatures import SPEC_ELEMENTS, Signature, alike
+from oracles.spec.site import LEVEL_RANK, Site, Unmodelled
+from oracles.spec.target import LEVELS
+
+OPERAND_COUNT = structure("op.operand-count", "An operator has its number of operands")
+RESULT_COUNT = structure("op.result-count", "An operator has its number of results")
+VALUE_KIND = structure("op.value-kind", "Tensors and shapes stand where the operator takes them")
+ZERO_SIZE = structure("tensor.zero-size", "No size of a tensor is 0")
+NEGATIVE_SIZE = structure("tensor.negative-size", "No size of a tensor is negative")
+SAME_ELEMENT = structure("types.same-element", "Values that share an element type do so")
+COMBINATION = restriction("types.combination", "The spec lists the combination of element types")
+ACCUMULATOR = restriction("types.accumulator", "The spec lists the accumulator for these types")
+PROFILE = restriction("types.profile", "The target's profiles and extensions cover the types")
+TENSOR_SIZE = restriction("level.tensor-size", "The bytes of a tensor are within the level", TOSA_1)
+
+# No shape that any level allows is this long, and rules take time in step with the length.
+_LONGEST_SHAPE = 4096
+_STRICTEST = LEVELS["8k"]
+
+
+class _Reading(NamedTuple):
+    shape: Shape | None
+    element: str
+    ordinary: bool  # a tensor or shape that no rule on single types can fault
+
+
+def _byte_size(shape: Shape | None, element: str) -> int:
+    return least_count(shape) * max(describe(element).bits // 8, 1)
+
+
+@lru_cache(maxsize=16384)
+def _read(type: Type) -> _Reading:
+    if isinstance(type, ShapeType):
+        return _Reading((type.rank,), "shape", 0 <= type.rank <= _LONGEST_SHAPE)
+    if isinstance(type, str):
+        return _Reading((), type, False)
+    sizes = type.shape or ()
+    ordinary = (
+        describe(type.element).kind != "other"
+        and len(sizes) <= _STRICTEST.rank
+        and all(size is None or size > 0 for size in sizes)
+        and _byte_size(sizes, type.element) <= _STRICTEST.tensor_bytes
+    )
+    return _Reading(type.shape, type.element, ordinary)
+
+
+def examine(
+    site: Site, operator: Operator, op: Op, types: Sequence[Type], *, has_results: bool = True
+) -> Shape | None:
+    """Applies every rule to an operation whose operands and then results have these types.
+
+    Returns the shape of its results. Raises `Broken` or `Unmodelled` where it cannot go on.
+    """
+    site.op, site.value, site.types_refused = op, None, False
+    site.operand_count = count = len(op.operands)
+    site.shapes = shapes = []
+    site.elements = elements = []
+    all_ordinary = True
+    for type in types:
+        shape, element, ordinary = _read(type)
+        shapes.append(shape)
+        elements.append(element)
+        if not ordinary:
+            all_ordinary = False
+    site.declared = shapes[count] if len(shapes) > count else None
+
+    # A listed combination settles the counts, the kinds and the tied element types at once.
+    listed = operator.by_elements.get(tuple(elements))
+    if listed is None or len(listed[0].operands) != count or not all_ordinary:
+        _check_form(site, operator, types, has_results)
+        if operator.variadic and has_results:
+            listed = operator.by_elements.get((elements[0], elements[-1]))
+
+    shape = operator.rules(site)
+    if not has_results or operator.family == "builtin":
+        return shape
+    if not all_ordinary:
+        for each, element in zip(shapes, elements, strict=True):
+            check_level(site, each, element)
+    if shape != site.declared and len(shapes) > count:
+        check_level(site, shape, elements[count])
+    if not site.types_refused:
+        check_signature(site, operator, listed)
+    return shape
+
+
+def _check_form(site: Site, operator: Operator, types: Sequence[Type], has_results: bool) -> None:
+    if operator.is_old_form and operator.is_old_form(site.op):
+        raise Unmodelled(f"{operator.name} in an older form")
+    for type, element in zip(types, site.elements, strict=True):
+        if isinstance(type, ShapeType):
+            if not _read(type).ordinary:
+                raise Unmodelled(show_type(type))
+        elif describe(element).kind == "other":
+            raise Unmodelled(element)
+    if operator.family == "builtin":
+        return
+    if operator.signatures:
+        _check_positions(site, operator, types, has_results)
+    elif wrong := [type for type in types if not isinstance(type, Tensor)]:
+        site.fail(VALUE_KIND, f"{show_type(wrong[0])} stands where a tensor belongs")
+    for type in types:
+        if isinstance(type, Tensor):
+            check_sizes(site, type.shape)
+
+
+def _check_positions(
+    site: Site, operator: Operator, types: Sequence[Type], has_results: bool
+) -> None:
+    model, count = operator.signatures[0], site.operand_count
+    operands = model.operands * max(count, 1) if operator.variadic else model.operands
+    if count != len(operands):
+        site.fail(OPERAND_COUNT, f"it has {count} operands, not {len(operands)}")
+    if has_results and len(types) - count != len(model.results):
+        site.fail(RESULT_COUNT, f"it has {len(types) - count} results, not {len(model.results)}")
+    for type, expected in zip(types, operands + model.results, strict=False):
+        if isinstance(type, ShapeType) != (expected == "shape") or (
+            isinstance(type, str) and not operator.scalars
+        ):
+            kind = "a shape" if expected == "shape" else "a tensor"
+            site.fail(VALUE_KIND, f"{show_type(type)} stands where {kind} belongs")
+    positions = range(len(types)) if operator.variadic else model.tied
+    tied = [site.elements[index] for index in positions if index < len(types)]
+    for element in tied[1:]:
+        if not alike(tied[0], element):
+            site.fail(SAME_ELEMENT, f"{tied[0]} and {element} should be one element type")
+
+
+def check_counts(site: Site, operands: int, results: int) -> None:
+    """For operators whose signatures do not settle the counts."""
+    if site.operand_count != operands:
+        site.fail(OPERAND_COUNT, f"it has {site.operand_count} operands, not {operands}")
+    if site.op.results and len(site.op.results) != results:
+        site.fail(RESULT_COUNT, f"it has {len(site.op.results)} results, not {results}")
+
+
+def check_sizes(site: Site, shape: Shape | None) -> None:
+    for size in shape or ():
+        if size is not None and size < 1:
+            site.fail(NEGATIVE_SIZE if size else ZERO_SIZE, f"a tensor has the shape {show(shape)}")
+
+
+def check_level(site: Site, shape: Shape | None, element: str) -> None:
+    if shape is not None and element != "shape":
+        site.within(LEVEL_RANK, "a tensor's rank", len(shape), site.limits.rank)
+        size = min(_byte_size(shape, element), 2**128)
+        site.within(TENSOR_SIZE, "a tensor's size in bytes", size, site.limits.tensor_bytes)
+
+
+def check_signature(site: Site, operator: Operator, listed: list[Signature] | None) -> None:
+    """Looks among the signatures that have the operation's element types for one that holds."""
+    target = site.target
+    if not operator.signatures:
+        if outside := [element for element in site.elements if element not in SPEC_ELEMENTS]:
+            site.report(COMBINATION, f"the spec has no element type {outside[0]}")
+        return
+    closest = None
+    wrong_accumulator = None
+    for signature in listed or ():
+        if target.release not in signature.releases:
+            continue
+        if signature.accumulator:
+            given = site.attribute("acc_type", TypeAttr).type
+            if given != signature.accumulator:
+                wrong_accumulator = given
+                continue
+        if signature.needs <= target.profiles or not signature.lacks(target):
+            return
+        closest = signature
+    count = site.operand_count
+    types = f"({', '.join(site.elements[:count])}) -> ({', '.join(site.elements[count:])})"
+    if closest:
+        site.report(PROFILE, f"{types} needs {' and '.join(sorted(closest.lacks(target)))}")
+    elif wrong_accumulator:
+        site.report(ACCUMULATOR, f"{types} cannot accumulate in {show_type(wrong_accumulator)}")
+    else:
+        site.report(COMBINATION, f"the spec does not list {types}")

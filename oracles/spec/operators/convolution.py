@@ -1,0 +1,154 @@
+"""Convolutions. Their operands are the input, weight, bias and two zero points."""
+
+from math import gcd
+
+from ir.types import Shape
+from oracles.spec.definition import operator
+from oracles.spec.rules import error_if, structure
+from oracles.spec.shapes import least_count, show
+from oracles.spec.signatures import Signature, table
+from oracles.spec.site import Site
+from oracles.spec.windows import LEVEL_KERNEL, output_size, padding, size_rules, strides
+
+BATCH = structure("conv.batch", "The result has the input's batch size")
+INPUT_CHANNELS = structure("conv.input-channels", "The input and weight have equal channels")
+OUTPUT_CHANNELS = structure("conv.output-channels", "The result has the weight's output channels")
+BIAS_SIZE = structure("conv.bias-size", "The bias has one value, or one for each output channel")
+DILATION = error_if("conv.dilation", "Each dilation is at least 1")
+OUT_PAD = error_if("conv.out-pad", "out_pad takes away less than the kernel's size")
+SIZES = size_rules("conv")
+
+# Convolutions name their accumulator from this release on. Before, it was the result's type.
+_HAS_ACCUMULATOR = 20
+
+
+def _accumulating_in_result(releases: range) -> tuple[Signature, ...]:
+    return table(
+        "A B C A B -> C",
+        releases,
+        pro_int="i8,i8,i32",
+        int4="i8,i4,i32",
+        int16="i16,i8,i48",
+        pro_fp="f16,f16,f16 f16,f16,f32 f32,f32,f32",
+        bf16="bf16,bf16,f32",
+    )
+
+
+_TYPES = table(
+    "A B C A B -> C / D",
+    range(_HAS_ACCUMULATOR, 1000),
+    pro_int="i8,i8,i32,i32",
+    int4="i8,i4,i32,i32",
+    int16="i16,i8,i48,i48",
+    pro_fp="f16,f16,f16,f16 f16,f16,f16,f32 f32,f32,f32,f32",
+    bf16="bf16,bf16,bf16,f32",
+    fp8e4m3="f8E4M3FN,f8E4M3FN,f16,f16",
+    fp8e5m2="f8E5M2,f8E5M2,f16,f16",
+) + _accumulating_in_result(range(_HAS_ACCUMULATOR))
+
+
+def _ends(
+    site: Site, input: Shape, result: Shape, channels_in: int | None, factors: Shape
+) -> tuple[int | None, int | None]:
+    """The result's batch size, and its channels, which are the product of the factors."""
+    batch = site.agree(BATCH, "the batch size", input[0], result[0])
+    site.agree(INPUT_CHANNELS, "the number of input channels", input[-1], channels_in)
+    least = least_count(factors)
+    exact = None if None in factors else least
+    channels = site.agree(OUTPUT_CHANNELS, "the number of output channels", exact, result[-1])
+    if channels is not None and channels % least:
+        site.fail(OUTPUT_CHANNELS, f"{channels} output channels are not a multiple of {least}")
+    (bias,) = site.ranked(2, 1)
+    if bias is not None and bias != 1:
+        if bias % least or channels not in (None, bias):
+            site.fail(BIAS_SIZE, f"the bias has {bias} values for {channels or show(factors)}")
+        channels = bias
+    site.zero_point(3)
+    site.zero_point(4)
+    return batch, channels
+
+
+def _spatial(site: Site, input: Shape, kernel: Shape, result: Shape) -> Shape:
+    axes = len(kernel)
+    stride, pad = strides(site, axes), padding(site, axes)
+    dilation = site.integers("dilation", axes)
+    if min(dilation) < 1:
+        site.report(DILATION, f"dilation is {show(dilation)}")
+        pad = None
+    if pad is None:
+        return result[1:-1]
+    sizes = []
+    for axis, extent in enumerate(kernel):
+        size, declared, spread = input[axis + 1], result[axis + 1], dilation[axis]
+        site.within(LEVEL_KERNEL, "a dilated kernel", (extent or 1) * spread, site.limits.kernel)
+        offset = pad[2 * axis] + pad[2 * axis + 1]
+        if extent is not None:
+            offset -= (extent - 1) * spread
+            declared = output_size(site, SIZES, size, declared, offset=offset, divisor=stride[axis])
+        elif size is not None:
+            _check_unknown_kernel(site, size + offset, declared, stride[axis], spread)
+        sizes.append(declared)
+    return tuple(sizes)
+
+
+def _check_unknown_kernel(
+    site: Site, padded: int, declared: int | None, stride: int, dilation: int
+) -> None:
+    if declared is None:
+        left_over = (padded - 1) % gcd(stride, dilation)
+    else:
+        reach = padded - 1 - (declared - 1) * stride
+        left_over = reach % dilation
+        if reach < 0 or left_over >= stride:
+            site.fail(SIZES.output, f"no kernel takes a padded size of {padded} to {declared}")
+    if left_over:
+        site.report(SIZES.exact, f"no kernel divides a padded size of {padded} exactly")
+
+
+@operator("conv2d conv3d", "conv", _TYPES, constant=(3, 4))
+def conv(site: Site) -> Shape | None:
+    rank = 4 if site.op.name == "tosa.conv2d" else 5
+    input, weight, result = site.ranked(0, rank), site.ranked(1, rank), site.result(rank)
+    site.attribute("local_bound", bool, False)
+    batch, channels = _ends(site, input, result, weight[-1], weight[:1])
+    return (batch, *_spatial(site, input, weight[1:-1], result), channels)
+
+
+@operator("depthwise_conv2d", "conv", _TYPES, constant=(3, 4))
+def depthwise(site: Site) -> Shape | None:
+    input, weight, result = site.ranked(0, 4), site.ranked(1, 4), site.result(4)
+    site.attribute("local_bound", bool, False)
+    batch, channels = _ends(site, input, result, weight[2], (input[3] or weight[2], weight[3]))
+    return (batch, *_spatial(site, input, weight[:2], result), channels)
+
+
+@operator("transpose_conv2d", "conv", _TYPES, constant=(3, 4))
+def transposed(site: Site) -> Shape | None:
+    input, weight, result = site.ranked(0, 4), site.ranked(1, 4), site.result(4)
+    site.attribute("local_bound", bool, False)
+    batch, channels = _ends(site, input, result, weight[3], weight[:1])
+    stride, pad = strides(site, 2), site.integers("out_pad", 4)
+    site.within(LEVEL_KERNEL, "padding", max(pad), site.limits.kernel)
+    sizes = []
+    for axis, step in enumerate(stride):
+        size, extent, declared = input[axis + 1], weight[axis + 1], result[axis + 1]
+        ends = pad[2 * axis : 2 * axis + 2]
+        if extent is None:
+            # The kernel is then the unknown that the declared size must be reached with.
+            offset = sum(ends) + ((size or 1) - 1) * step
+            sizes.append(output_size(site, SIZES, None, declared, offset=offset))
+            continue
+        site.within(LEVEL_KERNEL, "a kernel", extent, site.limits.kernel)
+        if min(ends) <= -extent:
+            site.report(OUT_PAD, f"out_pad is {show(pad)} for a kernel of {show(weight[1:3])}")
+            sizes.append(declared)
+            continue
+        offset = sum(ends) + extent - 1
+        sizes.append(output_size(site, SIZES, size, declared, offset=offset, step=step))
+    return (batch, *sizes, channels)
+
+
+@operator("fully_connected", "matmul", _accumulating_in_result(range(1000)), constant=(3, 4))
+def fully_connected(site: Site) -> Shape | None:
+    input, weight = site.ranked(0, 2), site.ranked(1, 2)
+    return _ends(site, input, site.result(2), weight[1], weight[:1])

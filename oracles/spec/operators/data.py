@@ -1,0 +1,109 @@
+"""Constants, identity, variables and custom operators."""
+
+from ir.attributes import Dense, Raw, TypeAttr
+from ir.elements import describe
+from ir.types import Shape, Tensor
+from oracles.spec.definition import OPERATORS, operator
+from oracles.spec.elementwise import same_shape
+from oracles.spec.examination import (
+    SAME_ELEMENT,
+    check_counts,
+    check_level,
+    check_signature,
+    check_sizes,
+)
+from oracles.spec.rules import TOSA_1, error_if, structure
+from oracles.spec.shapes import compatible, merge, show_type
+from oracles.spec.signatures import FLOATS, FP8, INTEGERS, Signature, alike, table
+from oracles.spec.site import Site, Unmodelled
+
+CONST_SHAPE = structure("const.result-shape", "The result has the shape of the values")
+UNDECLARED = error_if("variable.undeclared", "A variable is declared before it is used")
+REDECLARED = error_if("variable.redeclared", "A variable is declared once")
+VARIABLE_TYPE = error_if("variable.type", "What is read or written has the variable's type")
+INITIAL_VALUE = error_if("variable.initial-value", "An initial value has the variable's type")
+
+_ANY_DATA = {"any_profile": f"i1 {INTEGERS}", **FLOATS, **FP8}
+_WEIGHTS_AND_SUMS = {"int4": "i4", "int16": "i48"}
+
+
+@operator("const", "constant", table("-> A", **_ANY_DATA, **_WEIGHTS_AND_SUMS))
+def const(site: Site) -> Shape | None:
+    if isinstance(site.op.attributes.get("values"), Raw):
+        site.doubt("values that cannot be read")
+        return site.declared
+    site.value = values = site.attribute("values", Dense)
+    shape, element = values.type
+    if site.elements and element != site.elements[0] and not alike(element, site.elements[0]):
+        site.fail(SAME_ELEMENT, f"the values are {element}, but the result is {site.elements[0]}")
+    if shape != site.declared:
+        site.doubt("a result vaguer than its values")
+    return site.gives(CONST_SHAPE, shape)
+
+
+operator(
+    "identity",
+    "identity",
+    table("T -> T", **_ANY_DATA) + table("T -> T", range(TOSA_1, 1000), **_WEIGHTS_AND_SUMS),
+)(same_shape)
+
+
+def _stored(pattern: str) -> tuple[Signature, ...]:
+    """TOSA 0.80 lets a variable have any type."""
+    return table(pattern, variable_and_pro_int="i8", variable_and_pro_fp="f16 f32") + table(
+        pattern, range(TOSA_1), any_profile="i1 i16 i32 bf16"
+    )
+
+
+def variable_name(site: Site) -> str:
+    return site.attribute("sym_name" if "sym_name" in site.op.attributes else "name", str)
+
+
+@operator("variable", "variable")
+def variable(site: Site) -> Shape | None:
+    check_counts(site, 0, 0)
+    name, element = variable_name(site), site.attribute("type", TypeAttr).type
+    sizes = site.attribute("var_shape", Dense)
+    if not isinstance(element, str) or describe(element).kind == "other":
+        raise Unmodelled(f"a variable of {show_type(element)}")
+    rank = sizes.type.shape[0] if sizes.type.shape else None
+    if rank is None or rank > 4096 or describe(sizes.type.element).kind == "float":
+        raise Unmodelled("tosa.variable with this form of var_shape")
+    written = sizes.values * rank if len(sizes.values) == 1 else sizes.values
+    type = Tensor(tuple(None if size < 0 else int(size) for size in written), element)
+    if name in site.variables:
+        site.report(REDECLARED, f"@{name} is declared again")
+    site.variables.setdefault(name, type)
+    check_sizes(site, type.shape)
+    check_level(site, type.shape, element)
+    if "initial_value" in site.op.attributes:
+        initial = site.attribute("initial_value", Dense).type
+        if not (alike(initial.element, element) and compatible(initial.shape, type.shape)):
+            site.report(INITIAL_VALUE, f"@{name} is {show_type(type)}, not {show_type(initial)}")
+    # A variable may have the types that can be read from one.
+    reader, site.elements = OPERATORS["tosa.variable_read"], [element]
+    check_signature(site, reader, reader.by_elements.get((element,)))
+    site.types_refused = True
+    return None
+
+
+@operator("variable_read", "variable", _stored("-> A"))
+@operator("variable_write", "variable", _stored("A ->"))
+def access(site: Site) -> Shape | None:
+    name = variable_name(site)
+    if not site.shapes:
+        return None
+    used, type = Tensor(site.shapes[0], site.elements[0]), site.variables.get(name)
+    if type is None:
+        site.fail(UNDECLARED, f"@{name} is not declared")
+    if not (alike(used.element, type.element) and compatible(used.shape, type.shape)):
+        site.fail(VARIABLE_TYPE, f"@{name} is {show_type(type)}, not {show_type(used)}")
+    return merge(used.shape, type.shape)
+
+
+@operator("custom", "custom")
+def custom(site: Site) -> Shape | None:
+    for name in ("operator_name", "domain_name", "implementation_attrs"):
+        site.attribute(name, str)
+    site.list_size(max(site.operand_count, len(site.op.results)))
+    return site.declared

@@ -1,0 +1,111 @@
+"""Operators on `!tosa.shape` values. Their rules work out the result wherever it is constant."""
+
+from collections.abc import Callable, Iterable
+
+from ir.attributes import Dense
+from ir.types import Shape, Tensor
+from oracles.spec.definition import operator
+from oracles.spec.rules import require, structure
+from oracles.spec.shapes import least_count, show, show_type
+from oracles.spec.signatures import MOVABLE, table
+from oracles.spec.site import Site
+
+VALUES = structure("const_shape.values", "The values are a list of indices as long as the shape")
+RANKS = structure("shape.ranks", "The operands and result of a shape operator agree in rank")
+SLICE_BOUNDS = structure("slice_shape.bounds", "The slice is not empty and lies within the shape")
+DOMAIN = require(
+    "shape.domain", "Shape arithmetic is defined for its operands, and fits 64 bits", runtime=True
+)
+
+# Each gives None outside its domain.
+_ARITHMETIC: dict[str, Callable[..., int | None]] = {
+    "tosa.add_shape": lambda a, b: a + b,
+    "tosa.sub_shape": lambda a, b: a - b,
+    "tosa.mul_shape": lambda a, b: a * b,
+    "tosa.max_shape": max,
+    "tosa.min_shape": min,
+    "tosa.div_floor_shape": lambda a, b: a // b if a >= 0 and b > 0 else None,
+    "tosa.div_ceil_shape": lambda a, b: -(-a // b) if a >= 0 and b > 0 else None,
+    "tosa.mod_shape": lambda a, b: a % b if a >= 0 and b > 0 else None,
+    "tosa.exp2_shape": lambda a: 1 << a if 0 <= a < 63 else None,
+    "tosa.log2_floor_shape": lambda a: a.bit_length() - 1 if a > 0 else None,
+    "tosa.log2_ceil_shape": lambda a: (a - 1).bit_length() if a > 0 else None,
+}
+
+
+def _holds(site: Site, sizes: Iterable[int | None]) -> Shape | None:
+    """Notes the result's value if all of it is known, and returns its length as a shape."""
+    values = tuple(sizes)
+    known = tuple(value for value in values if value is not None)
+    if len(known) == len(values):
+        site.value = Dense(Tensor((len(known),), "index"), known)
+    return site.gives(RANKS, (len(values),))
+
+
+@operator("const_shape", "constant", table("-> shape", any_profile="shape"))
+def const_shape(site: Site) -> Shape | None:
+    site.value = values = site.attribute("values", Dense)
+    shape, element = values.type
+    if element != "index" or shape is None or len(shape) != 1:
+        site.fail(VALUES, f"the values are {show_type(values.type)}")
+    if site.declared not in (None, shape):
+        site.fail(VALUES, f"{shape[0]} values make a shape of rank {least_count(site.declared)}")
+    return shape
+
+
+@operator(
+    "add_shape sub_shape mul_shape max_shape min_shape div_floor_shape div_ceil_shape mod_shape",
+    "shape",
+    table("shape shape -> shape", any_profile="shape"),
+    constant=(0, 1),
+)
+@operator(
+    "exp2_shape log2_floor_shape log2_ceil_shape",
+    "shape",
+    table("shape -> shape", any_profile="shape"),
+    constant=(0,),
+)
+def arithmetic(site: Site) -> Shape | None:
+    operands = [site.sizes(index) for index in range(site.operand_count)]
+    if len(operands[0]) != len(operands[-1]):
+        site.fail(RANKS, f"the operands have the ranks {show(list(map(len, operands)))}")
+    values: list[int | None] = []
+    for arguments in zip(*operands, strict=True):
+        value = None
+        if None not in arguments:
+            value = _ARITHMETIC[site.op.name](*arguments)
+            if value is None or not -(2**63) <= value < 2**63:
+                site.report(DOMAIN, f"there is no result for {show(arguments)}")
+                value = None
+        values.append(value)
+    return _holds(site, values)
+
+
+@operator("concat_shape", "shape", table("shape -> shape", any_profile="shape"), variadic=True)
+def concat_shape(site: Site) -> Shape | None:
+    site.list_size(site.operand_count)
+    if (0,) in site.shapes:
+        site.doubt("a shape of rank 0")
+    return _holds(site, (size for at in range(site.operand_count) for size in site.sizes(at)))
+
+
+@operator(
+    "slice_shape", "shape", table("shape i32 i32 -> shape", any_profile="shape"), constant=(0, 1, 2)
+)
+def slice_shape(site: Site) -> Shape | None:
+    sizes, start, count = site.sizes(0), site.parameter(1), site.parameter(2)
+    if count is None and site.declared:
+        count = site.declared[0]
+    first = start or 0
+    if not (first >= 0 and (count is None or count > 0) and first + (count or 1) <= len(sizes)):
+        site.fail(SLICE_BOUNDS, f"{count} values from {start} leave a shape of rank {len(sizes)}")
+    if count is None:
+        return None
+    return _holds(site, [None] * int(count) if start is None else sizes[int(start) :][: int(count)])
+
+
+@operator("dim", "shape", table("A -> shape", **MOVABLE))
+def dim(site: Site) -> Shape | None:
+    shape = site.shapes[0]
+    axis = site.axis(shape)
+    return _holds(site, [shape[axis] if shape else None])

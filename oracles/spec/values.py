@@ -1,0 +1,6 @@
+"""The values that programs compute."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+Evaluator: TypeAlias = Callable[..., object]

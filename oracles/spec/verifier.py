@@ -1,0 +1,149 @@
+"""Judges programs by the TOSA specification, and infers shapes by the same rules."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ir.attributes import Attribute, Dense
+from ir.program import CONSTANTS, TERMINATORS, Block, Op, Program, Value
+from ir.types import Shape, ShapeType
+from oracles.spec.definition import Operator
+from oracles.spec.examination import examine
+from oracles.spec.operators import OPERATORS
+from oracles.spec.rules import TOSA_1, Violation, restriction
+from oracles.spec.site import Broken, Site, Unmodelled
+from oracles.spec.target import DEFAULT_TARGET, Target
+
+__all__ = ["NoShape", "Verdict", "Violation", "infer", "verify"]
+
+CONSTANT = restriction(
+    "operand.constant", "A parameter is constant, unless the dynamic extension is on", TOSA_1
+)
+SHAPE_SOURCE = restriction("shape.source", "A shape comes from a shape operator", TOSA_1)
+NESTING = restriction("level.nesting", "The nesting of control flow is within the level")
+
+
+class NoShape(Exception):
+    """The operands and attributes break a structure rule, or are not modelled."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    violations: tuple[Violation, ...]
+    unknown: tuple[str, ...]  # operators and types that are not modelled
+
+    @property
+    def answer(self) -> Literal["valid", "invalid", "unknown"]:
+        if self.violations:
+            return "invalid"
+        return "unknown" if self.unknown else "valid"
+
+
+def verify(program: Program, target: Target = DEFAULT_TARGET) -> Verdict:
+    walker = _Walker(target)
+    walker.module(program.ops)
+    site = walker.site
+    return Verdict(tuple(site.violations), tuple(dict.fromkeys(site.unknown)))
+
+
+def infer(
+    name: str,
+    operands: Sequence[Value],
+    attributes: Mapping[str, Attribute],
+    constants: Mapping[str, Dense],
+) -> tuple[Shape | None, ...]:
+    """The most exact shape of each result. That of a `!tosa.shape<n>` is `(n,)`."""
+    operator = OPERATORS.get(name)
+    if operator is None:
+        raise NoShape(f"{name} is not modelled")
+    site = Site(DEFAULT_TARGET, constants.get)
+    op = Op(name, tuple(operands), (), attributes)
+    try:
+        shape = examine(site, operator, op, [value.type for value in operands], has_results=False)
+    except (Broken, Unmodelled) as error:
+        raise NoShape(f"{name}: {error}") from None
+    return (shape,) * (len(operator.signatures[0].results) if operator.signatures else 1)
+
+
+class _Walker:
+    """Visits each operation once, and remembers which values are constant."""
+
+    def __init__(self, target: Target) -> None:
+        self.constants: dict[str, Dense | None] = {}  # None where the values cannot be read
+        self.shape_arguments: set[str] = set()
+        self.site = Site(target, self.constants.get)
+        self.dynamic = "dynamic" in target.extensions
+
+    def module(self, ops: tuple[Op, ...]) -> None:
+        site = self.site
+        outer = site.functions, site.variables
+        site.functions, site.variables = {}, {}
+        others = []
+        functions = []
+        for op in ops:
+            if op.name == "func.func":
+                functions.append(op)
+                site.functions[str(op.attributes.get("sym_name"))] = op
+            else:
+                others.append(op)
+        # Variables are in sight of every function, wherever they are declared.
+        self.ops(others, 0)
+        for function in functions:
+            self.function(function)
+        site.functions, site.variables = outer
+
+    def function(self, function: Op) -> None:
+        self.constants.clear()
+        self.shape_arguments.clear()
+        for body in function.regions:
+            self.block(body, 0)
+
+    def block(self, block: Block, depth: int) -> None:
+        for argument in block.arguments:
+            self.constants.pop(argument.name, None)
+            if isinstance(argument.type, ShapeType):
+                self.shape_arguments.add(argument.name)
+        self.ops(block.ops, depth)
+
+    def ops(self, ops: Sequence[Op], depth: int) -> None:
+        site = self.site
+        for op in ops:
+            operator = OPERATORS.get(op.name)
+            if operator is None:
+                if op.name not in TERMINATORS:
+                    self.other(op, depth)
+                continue
+            try:
+                examine(site, operator, op, [value.type for value in op.operands + op.results])
+                if self.shape_arguments or not self.dynamic:
+                    self.check_sources(operator, op)
+            except Broken:
+                site.value = None
+            except Unmodelled as error:
+                site.unknown.append(str(error))
+            if op.results and (site.value is not None or op.name in CONSTANTS):
+                self.constants[op.results[0].name] = site.value
+            if op.regions:
+                if depth == site.limits.nesting:
+                    site.report(NESTING, f"control flow is nested more than {depth} deep")
+                for region in op.regions:
+                    self.block(region, depth + 1)
+
+    def other(self, op: Op, depth: int) -> None:
+        if op.name == "builtin.module":
+            for region in op.regions:
+                self.module(region.ops)
+        elif op.name == "func.func":
+            self.function(op)
+        else:
+            self.site.unknown.append(op.name)
+            for region in op.regions:
+                self.block(region, depth)
+
+    def check_sources(self, operator: Operator, op: Op) -> None:
+        for index in operator.constant_operands:
+            name = op.operands[index].name
+            if name in self.shape_arguments:
+                self.site.report(SHAPE_SOURCE, f"operand {index} is an argument")
+            elif not self.dynamic and name not in self.constants:
+                self.site.report(CONSTANT, f"operand {index} is not a constant")

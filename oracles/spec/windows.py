@@ -1,0 +1,71 @@
+"""The rules shared by operators that slide over an image: convolutions, pools and resize."""
+
+from typing import NamedTuple
+
+from oracles.spec.rules import Rule, error_if, restriction, structure
+from oracles.spec.shapes import show
+from oracles.spec.site import Site
+
+STRIDE = structure("window.stride", "Each stride is at least 1")
+NEGATIVE_PAD = error_if("window.negative-pad", "No padding is negative")
+LEVEL_KERNEL = restriction("level.kernel", "Kernels and padding are within the level")
+LEVEL_STRIDE = restriction("level.stride", "Strides are within the level")
+
+
+class SizeRules(NamedTuple):
+    output: Rule
+    exact: Rule
+
+
+def size_rules(family: str) -> SizeRules:
+    return SizeRules(
+        structure(
+            f"{family}.output-size", "Each spatial size of the result follows from the input"
+        ),
+        restriction(f"{family}.exact-division", "The division that gives a spatial size is exact"),
+    )
+
+
+def strides(site: Site, axes: int) -> tuple[int, ...]:
+    values = site.integers("stride", axes)
+    if min(values) < 1:
+        site.fail(STRIDE, f"stride is {show(values)}")
+    site.within(LEVEL_STRIDE, "a stride", max(values), site.limits.stride)
+    return values
+
+
+def padding(site: Site, axes: int) -> tuple[int, ...] | None:
+    """None where it is negative, and so says nothing of the result."""
+    values = site.integers("pad", 2 * axes)
+    site.within(LEVEL_KERNEL, "padding", max(values), site.limits.kernel)
+    if min(values) < 0:
+        site.report(NEGATIVE_PAD, f"pad is {show(values)}")
+        return None
+    return values
+
+
+def output_size(
+    site: Site,
+    rules: SizeRules,
+    size: int | None,
+    declared: int | None,
+    *,
+    offset: int,
+    step: int = 1,
+    divisor: int = 1,
+) -> int | None:
+    """The size `((size - 1) * step + offset) / divisor + 1`, held to the declared one."""
+    if size is not None:
+        span = (size - 1) * step + offset
+    elif declared is not None:
+        # The least input that gives no less than the declared size is the only one to try.
+        span = max(0, -((offset - (declared - 1) * divisor) // step)) * step + offset
+    else:
+        return None
+    output = span // divisor + 1
+    if output < 1 or (declared is not None and declared != output):
+        source = "no size gives" if size is None else f"a size of {size} gives {output}, not"
+        site.fail(rules.output, f"{source} {declared or 'a positive size'}")
+    if span % divisor:
+        site.report(rules.exact, f"{span} is not a multiple of {divisor}")
+    return output
