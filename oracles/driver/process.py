@@ -47,7 +47,7 @@ class Completed:
 def execute(
     argv: Sequence[str],
     stdin: str | bytes,
-    limits: Limits = Limits(),  # noqa: B008 (frozen)
+    limits: Limits = Limits(),
     *,
     symbolize: bool = False,
 ) -> Completed:
