@@ -15,7 +15,14 @@ from ir.literals import (
 from ir.program import Block, Op, Program, Value
 from ir.verbatim import HOLE, SUCCESSORS, SYNTAX, is_label
 
-__all__ = ["implied_type", "print_attribute", "print_module", "print_program", "print_type"]
+__all__ = [
+    "implied_type",
+    "print_attribute",
+    "print_module",
+    "print_program",
+    "print_trailer",
+    "print_type",
+]
 
 _BLOB_ALIGNMENT = (8).to_bytes(4, "little")
 _GENERIC_ONLY = frozenset({"function_type", "arg_attrs", "res_attrs"})
@@ -49,14 +56,18 @@ def _returns(body: Block) -> bool:
     return bool(body.ops) and body.ops[-1].name == "func.return"
 
 
-def _trailer(blobs: Blobs) -> str:
-    if not blobs:
+def print_trailer(entries: list[str]) -> str:
+    """The section that holds resources, given the line of each."""
+    if not entries:
         return ""
-    entries = ",\n".join(
-        f'      {name}: "0x{(_BLOB_ALIGNMENT + data).hex().upper()}"'
-        for name, data in blobs.items()
+    lines = ",\n".join(entries)
+    return f"{{-#\n  dialect_resources: {{\n    builtin: {{\n{lines}\n    }}\n  }}\n#-}}\n"
+
+
+def _trailer(blobs: Blobs) -> str:
+    return print_trailer(
+        [f'      {name}: "0x{(_BLOB_ALIGNMENT + data).hex()}"' for name, data in blobs.items()]
     )
-    return f"{{-#\n  dialect_resources: {{\n    builtin: {{\n{entries}\n    }}\n  }}\n#-}}\n"
 
 
 def _names_and_types(values: tuple[Value, ...]) -> tuple[str, str]:
