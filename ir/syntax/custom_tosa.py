@@ -1,7 +1,8 @@
 """The custom syntax of TOSA, in every release that has one."""
 
-from ir.attributes import Attribute, Dense, Enum, Scalar, TypeAttr
+from ir.attributes import Attribute, Enum, Scalar
 from ir.program import Block, Op
+from ir.releases.variables import split_type
 from ir.syntax.attributes import (
     ENUM_CASE,
     ENUM_KINDS,
@@ -112,10 +113,7 @@ def read_variable(reader: Reader, name: str) -> Parts:
         type = read_type(scanner)
     if not isinstance(type, Tensor) or type.shape is None:
         scanner.fail("a variable must be a ranked tensor", at)
-    sizes = tuple(-1 if size is None else size for size in type.shape)
-    attributes["var_shape"] = Dense(Tensor((len(sizes),), "index"), sizes)
-    attributes["type"] = TypeAttr(type.element)
-    return Parts(name, (), (), attributes)
+    return Parts(name, (), (), attributes | split_type(type.shape, type.element))
 
 
 def read_variable_access(reader: Reader, name: str) -> Parts:

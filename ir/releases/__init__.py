@@ -1,0 +1,1 @@
+"""What changed between releases. Its interface is `ir.spelling`."""
