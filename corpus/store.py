@@ -98,7 +98,7 @@ class Corpus:
         """The finding that `sighting` belongs to, and whether it is a new one."""
         with self._journal.locked():
             self._refresh()
-            owner = self._owners.get(exact_route(sighting)) or self._owner(sighting.signature)
+            owner = self._owner(exact_route(sighting)) or self._owner((sighting.signature, ANY_OPS))
             if owner is None:
                 finding = grouping.first_finding(sighting, now())
                 folder = vacant(self.path / folder_name(finding))
@@ -117,7 +117,7 @@ class Corpus:
         with self._journal.locked():
             self._refresh()
             for signature, more in hits.items():
-                if more and (owner := self._owner(signature)):
+                if more and (owner := self._owner((signature, ANY_OPS))):
                     folder, before = self._load(owner)
                     finding = replace(before, count=before.count + more, last_seen=now())
                     self._journal.commit(changed_files(folder, finding, before))
@@ -232,8 +232,10 @@ class Corpus:
         with as_input_error(f"read the corpus {self.path}"), lock:
             yield
 
-    def _owner(self, signature: str) -> str | None:
-        return self._owners.get((signature, ANY_OPS))
+    def _owner(self, route: Route) -> str | None:
+        if route in self._owners and not self._folders[self._owners[route]].exists():
+            self._scan()  # the user has deleted or renamed the folder
+        return self._owners.get(route)
 
     def _load(self, id_or_prefix: str) -> tuple[Path, Finding]:
         self._refresh()

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from fuzz.reports.text import one_line
 from ir.errors import InputError
 
 COMMANDS = {
@@ -26,7 +27,8 @@ COMMANDS = {
     "eval": "fuzz.commands.spec:evaluate",
     "rules": "fuzz.commands.spec:rules",
 }
-_BAD_INPUT, _INTERRUPTED, _CLOSED_PIPE = 2, 130, 141
+_BAD_INPUT = 2
+_INTERRUPTED, _CLOSED_PIPE = 130, 1  # as Typer has them
 
 
 def main() -> None:
@@ -35,17 +37,20 @@ def main() -> None:
             _build_app(sys.argv[1] if len(sys.argv) > 1 else "")(prog_name="tosafuzz")
         finally:
             sys.stdout.flush()
-    except InputError as error:
-        from fuzz.reports.text import one_line
-
-        print(f"tosafuzz: error: {one_line(str(error))}", file=sys.stderr)
-        sys.exit(_BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     except BrokenPipeError:
-        # Python flushes stdout once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_stdout()
         sys.exit(_CLOSED_PIPE)
+    except (InputError, OSError) as error:
+        print(f"tosafuzz: error: {one_line(str(error))}", file=sys.stderr)
+        _discard_stdout()
+        sys.exit(_BAD_INPUT)
+
+
+def _discard_stdout() -> None:
+    """Python flushes stdout once more as it exits, and would complain if that failed again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _build_app(first_argument: str) -> typer.Typer:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from fuzz.reports.text import one_line
+from fuzz.reports.text import one_line, printable
 
 if TYPE_CHECKING:  # `check` prints JSON, and should not wait for the corpus to be imported
     from corpus.records import Finding
@@ -20,6 +20,10 @@ _STATE_COLOURS = {"new": "yellow", "regressed": "red", "fixed": "green"}
 
 def print_json(value: object) -> None:
     print(json.dumps(value))
+
+
+def print_text(text: str) -> None:
+    print(printable(text))
 
 
 def print_findings(corpus: "Corpus", findings: Sequence["Finding"]) -> None:

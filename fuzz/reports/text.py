@@ -15,3 +15,23 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(text).strip().replace("\n", " ").replace("\t", " ")
+
+
+def clip(text: str, lines: int = 40, width: int = 400) -> str:
+    """The start of `text`, with a word on how much is left out."""
+    every = text.rstrip().split("\n")
+    kept = [line if len(line) <= width else f"{line[:width]}..." for line in every[:lines]]
+    if len(every) > lines:
+        kept.append(f"... and {len(every) - lines} more lines")
+    return "\n".join(kept)
+
+
+def markdown_text(text: str) -> str:
+    """One line that Markdown shows as it is: no markup, HTML or table cell."""
+    return re.sub(r"[\\`*_\[\]<>|&~#!$@]", r"\\\g<0>", one_line(text))
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A code block whose fence is longer than any inside it."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}{language}\n{printable(text).rstrip()}\n{fence}"

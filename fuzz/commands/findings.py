@@ -1,0 +1,149 @@
+"""The commands that read and annotate the corpus: list, show, mark, merge and split."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from corpus.records import Finding, State
+from corpus.store import Corpus, finding_json
+from fuzz.commands.options import CorpusOption, JsonOption
+from fuzz.commands.output import print_findings, print_json, print_text
+from fuzz.reports.details import plain_text
+from fuzz.reports.draft import draft_report
+from fuzz.settings import load_settings
+from ir.errors import InputError
+from oracles.kinds import Kind
+
+IdArgument = Annotated[str, typer.Argument(metavar="ID", help="A finding's id, or its start.")]
+
+
+def open_corpus(option: Path | None) -> Corpus:
+    return Corpus.open(load_settings(corpus=option).corpus)
+
+
+def list_findings(
+    kind: Annotated[list[Kind] | None, typer.Option(help="Only this kind. Repeatable.")] = None,
+    state: Annotated[list[State] | None, typer.Option(help="Only this state. Repeatable.")] = None,
+    corpus: CorpusOption = None,
+    json: JsonOption = False,
+) -> None:
+    """List the findings, regressions first, then by severity.
+
+    Example:
+      tosafuzz list --kind crash --state new --state regressed
+    """
+    store = open_corpus(corpus)
+    findings = [
+        finding
+        for finding in store.findings()
+        if (not kind or finding.sighting.kind in kind) and (not state or finding.state in state)
+    ]
+    if json:
+        print_json({"findings": [finding_json(store, finding) for finding in findings]})
+    else:
+        print_findings(store, findings)
+
+
+def show(
+    id: IdArgument,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print a draft of a bug report for LLVM.")
+    ] = False,
+    corpus: CorpusOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Show a finding: its case, command and evidence.
+
+    Example:
+      tosafuzz show 3fa9 --markdown > report.md
+    """
+    store = open_corpus(corpus)
+    finding = store.get(id)
+    variants = store.variants(finding.id)
+    if json:
+        extra: dict[str, object] = {
+            "text": finding.sighting.case,
+            "output": finding.sighting.output,
+            "variants": [{"id": v.id, "ops": v.ops, "title": v.sighting.title} for v in variants],
+        }
+        if markdown:
+            extra["markdown"] = draft_report(finding)
+        print_json(finding_json(store, finding) | extra)
+    elif markdown:
+        print_text(draft_report(finding))
+    else:
+        sighting = finding.sighting
+        print_text(f"{finding.id}  {sighting.kind}, {finding.state}\n{sighting.title}\n")
+        print_text(plain_text(finding, str(store.case_path(finding))))
+        if variants:
+            print_text(f"\nVariants, for `tosafuzz split {finding.id} VARIANT`:")
+        for variant in variants:
+            print_text(f"  {variant.id}  {' '.join(variant.ops)}: {variant.sighting.title}")
+
+
+def mark(
+    id: IdArgument,
+    state: Annotated[State, typer.Argument(metavar="STATE", help=f"One of {', '.join(State)}.")],
+    words: Annotated[
+        str | None, typer.Argument(metavar="[REASON]", help="Why, or a link. Muting needs one.")
+    ] = None,
+    reason: Annotated[
+        str | None, typer.Option("--reason", "--note", metavar="TEXT", help="The same as REASON.")
+    ] = None,
+    corpus: CorpusOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Set a finding's state.
+
+    Example:
+      tosafuzz mark 3fa9 muted "reported upstream, fix in review"
+    """
+    note = " ".join(filter(None, (words, reason))).strip()
+    if state is State.MUTED and not note:
+        raise InputError(f'muting needs a reason or a link: tosafuzz mark {id} muted "REASON"')
+    store = open_corpus(corpus)
+    finding = store.update(id, lambda old: replace(old, state=state, note=note or old.note))
+    _print_result(store, finding, json)
+
+
+def merge(
+    id: IdArgument,
+    other: Annotated[str, typer.Argument(metavar="OTHER", help="The finding to fold into ID.")],
+    corpus: CorpusOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Join two findings that are one bug.
+
+    ID stays, and keeps OTHER's case as a variant. `split ID OTHER` undoes it.
+
+    Example:
+      tosafuzz merge 3fa9 c07e
+    """
+    store = open_corpus(corpus)
+    _print_result(store, store.merge(id, other), json)
+
+
+def split(
+    id: IdArgument,
+    variant: Annotated[
+        str, typer.Argument(metavar="VARIANT", help="Its operator or id, as `show` lists them.")
+    ],
+    corpus: CorpusOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Make a finding of its own out of a group's variant.
+
+    Example:
+      tosafuzz split 3fa9 tosa.tile
+    """
+    store = open_corpus(corpus)
+    _print_result(store, store.split(id, variant), json)
+
+
+def _print_result(store: Corpus, finding: Finding, json: bool) -> None:
+    if json:
+        print_json(finding_json(store, finding))
+    else:
+        print_findings(store, [finding])
