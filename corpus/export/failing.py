@@ -1,0 +1,141 @@
+"""A lit test for each finding: it fails until the bug is mended, and then passes."""
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from corpus.export.lit import LIT_KEYWORDS, opt_command, run_lines
+from corpus.folders import folder_name
+from corpus.journal import encode, replace_file
+from corpus.records import Finding, Sighting
+from oracles.kinds import Kind
+
+HANG_SECONDS = 10
+_REFUSAL = "failed to legalize|'tosa"  # how a lowering declines an operator
+_DIRECTIVE = re.compile(rf"\s*//.*({LIT_KEYWORDS}|CHECK|expected-(error|warning|remark|note))")
+
+
+def export_findings(findings: Iterable[Finding], folder: Path) -> int:
+    """Returns how many tests it wrote. One that is there may have been edited, so it stays."""
+    written = 0
+    for finding in findings:
+        path = folder / f"{folder_name(finding)}.mlir"
+        if not path.exists() and (test := failing_test(finding.sighting)):
+            replace_file(path, encode(test))
+            written += 1
+    return written
+
+
+def failing_test(sighting: Sighting) -> str | None:
+    """None if the finding holds nothing that a test could check."""
+    program = [line for line in sighting.case.splitlines() if not _DIRECTIVE.match(line)]
+    lines = _WRITERS[sighting.kind](sighting, opt_command(sighting.flags), program)
+    return "\n".join(lines) + "\n" if lines else None
+
+
+def _crash(sighting: Sighting, command: str, program: list[str]) -> list[str]:
+    return [
+        f"// RUN: {command} 2> %t || not {command}",
+        "// RUN: FileCheck %s --allow-empty < %t",
+        "// A clean error is as good as success: `not` accepts an error, but no signal.",
+        "// CHECK-NOT: {{Sanitizer|runtime error:|LLVM ERROR|Stack dump}}",
+        *program,
+    ]
+
+
+def _hang(sighting: Sighting, command: str, program: list[str]) -> list[str]:
+    limited = f"timeout -s KILL {HANG_SECONDS} {command} > /dev/null 2>&1"
+    return [f"// RUN: {limited} || \\", f"// RUN:   not {limited}", *program]
+
+
+def _invalid_output(sighting: Sighting, command: str, program: list[str]) -> list[str]:
+    mends = [f"{command} | mlir-opt | FileCheck %s"]
+    checks = ["// CHECK: module"]
+    if sighting.rule:  # the input is invalid, so the verifier may come to refuse it
+        mends.append("not mlir-opt %s")
+    if "-to-" in command and not re.search(f"error: ({_REFUSAL})", sighting.output):
+        mends.append(f"not {command} 2>&1 | FileCheck %s --check-prefix=REFUSED")
+        checks.append("// REFUSED: error: {{" + _REFUSAL + "}}")
+    return ["// RUN: " + " || \\\n// RUN:   ".join(mends), *checks, *program]
+
+
+def _false_reject(sighting: Sighting, command: str, program: list[str]) -> list[str]:
+    if "error" in sighting.output:
+        return [f"// RUN: {command}", *program]
+    return [
+        f"// RUN: {command} || not {command} 2>&1 | FileCheck %s",
+        "// A refusal must say why.",
+        "// CHECK: error:",
+        *program,
+    ]
+
+
+def _missing_check(sighting: Sighting, command: str, program: list[str]) -> list[str]:
+    culprits = [
+        number
+        for number, line in enumerate(program)
+        if set(re.findall(r"\btosa\.\w+", line.partition("//")[0])) & set(sighting.ops)
+    ]
+    if len(culprits) != 1:
+        return [f"// RUN: not {command} 2>&1 | FileCheck %s", "// CHECK: error:", *program]
+    [line] = culprits
+    indent = program[line].removesuffix(program[line].lstrip())
+    return [
+        f"// RUN: {command} -verify-diagnostics",
+        *program[:line],
+        f"{indent}// Any message will do. Put the real one here once the check exists.",
+        f"{indent}// expected-error@+1 " + "{{}}",
+        *program[line:],
+    ]
+
+
+def _wrong_result(sighting: Sighting, command: str, program: list[str]) -> list[str] | None:
+    if re.search(r"// *CHECK", sighting.case):
+        run = next(iter(run_lines(sighting.case)), command)
+        rest = [line for line in sighting.case.splitlines() if "RUN:" not in line]
+        return [f"// RUN: {run}" + ("" if "FileCheck" in run else " | FileCheck %s"), *rest]
+    if folded := _right_constants(sighting):
+        checks = [f"// CHECK-DAG{{LITERAL}}: {literal}" for literal in folded]
+        return [f"// RUN: {command} | FileCheck %s", *checks, *program]
+    # The right output has many forms, so the test rules out the wrong one.
+    printed = re.search(r"(?ms)^ *func\.func .*^ *\}$", sighting.output)
+    if not printed:
+        return None
+    wrong = [line.strip() for line in printed[0].splitlines() if line.strip()]
+    return [
+        f"// RUN: {command} -o %t",
+        "// RUN: not FileCheck %s --check-prefix=WRONG < %t",
+        f"// WRONG{{LITERAL}}: {wrong[0]}",
+        *(f"// WRONG-NEXT{{LITERAL}}: {line}" for line in wrong[1:]),
+        *program,
+    ]
+
+
+def _right_constants(sighting: Sighting) -> list[str]:
+    """The expected values, where a pass folded the program to wrong integer constants."""
+    if not sighting.difference:
+        return []
+    expected, actual = sighting.difference.expected, sighting.difference.actual
+    pairs = zip(map(_as_printed, expected), map(_as_printed, actual), strict=False)
+    return [
+        right
+        for right, wrong in pairs
+        if wrong in sighting.output and right not in sighting.output and re.search(r"i\d+>$", right)
+    ]
+
+
+def _as_printed(literal: str) -> str:
+    """MLIR prints equal elements as one."""
+    values, _, tensor_type = literal.removeprefix("dense<").partition("> : ")
+    distinct = set(re.findall(r"[^\[\], ]+", values))
+    return f"dense<{distinct.pop()}> : {tensor_type}" if len(distinct) == 1 else literal
+
+
+_WRITERS: dict[Kind, Callable[[Sighting, str, list[str]], list[str] | None]] = {
+    Kind.CRASH: _crash,
+    Kind.WRONG_RESULT: _wrong_result,
+    Kind.INVALID_OUTPUT: _invalid_output,
+    Kind.HANG: _hang,
+    Kind.FALSE_REJECT: _false_reject,
+    Kind.MISSING_CHECK: _missing_check,
+}

@@ -1,0 +1,50 @@
+import json
+
+import pytest
+
+from corpus.store import Corpus
+from oracles.driver.probe import open_compiler
+from oracles.driver.process import Limits
+from tests.corpus.samples import diagnostic, run_summary, sighting, tosafuzz
+
+
+@pytest.fixture
+def export(tmp_path):
+    corpus = Corpus.open(tmp_path / "findings", create=True)
+    for label in ("22.1.8", "19.1.7"):
+        corpus.add_diagnostic(diagnostic("one thing", compiler=label))
+        corpus.add_diagnostic(diagnostic("another matter", compiler=label))
+        corpus.record(sighting(f"bug of {label}", compiler=label))
+        corpus.add_run(run_summary(compilers=(label,)))
+    return lambda *flags: tosafuzz("export", "--json", "--to", "t/a.mlir", *flags, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(("flags", "release"), [((), "19"), (("--mlir-opt", "22"), "22")])
+def test_exports_for_the_named_or_last_used_compiler(export, flags, release, tmp_path):
+    first, second = (json.loads(export(*flags).stdout) for _ in range(2))
+    assert first["compiler"].startswith(release)
+    assert [(result["written"], result["failing"]) for result in (first, second)] == [
+        (2, 1),
+        (0, 0),
+    ]
+    [test] = (tmp_path / "t" / "a-failing").iterdir()
+    assert f"bug-of-{release}" in test.name
+
+
+def test_a_compiler_may_be_named_by_its_path(export, mlir_opt, tmp_path):
+    label = open_compiler(mlir_opt(21), Limits()).label
+    Corpus.open(tmp_path / "findings").add_diagnostic(diagnostic(compiler=label))
+    assert json.loads(export("--mlir-opt", mlir_opt(21)).stdout)["compiler"] == label
+
+
+def test_against_takes_several_files(export, tmp_path):
+    for word in ("thing", "matter"):
+        (tmp_path / word).write_text(f"tosa.abs // expected-error {{{{{word}}}}}")
+    assert json.loads(export("--against", "thing", "matter").stdout)["covered"] == 2
+
+
+@pytest.mark.parametrize("flags", [("--mlir-opt", "17"), ("--against", "absent"), ("stray",)])
+def test_bad_input_writes_nothing(export, flags, tmp_path):
+    result = export(*flags)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert not (tmp_path / "t").exists()
