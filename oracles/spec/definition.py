@@ -1,22 +1,20 @@
 """How an operator is defined: its types, its rules and its evaluation."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from ir.program import Op
 from ir.types import Shape
 from oracles.spec.signatures import Signature
 from oracles.spec.site import Site
-
-if TYPE_CHECKING:
-    from oracles.spec.values import Evaluator
+from oracles.spec.values import Result
 
 # Checks an operation and returns the shape that each of its results has.
 Rules: TypeAlias = Callable[[Site], Shape | None]
-_Evaluator = TypeVar("_Evaluator", bound="Evaluator")
+# Takes the site, whose `declared` is by then the result's shape, and each operand.
+Evaluator: TypeAlias = Callable[..., Result | Sequence[Result]]
+_Evaluator = TypeVar("_Evaluator", bound=Evaluator)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +33,7 @@ class Operator:
 
 OPERATORS: dict[str, Operator] = {}
 EVALUATORS: dict[str, Evaluator] = {}
+PLAIN_KINDS: dict[str, list[str]] = {}
 
 
 def _full_names(names: str) -> list[str]:
@@ -67,11 +66,16 @@ def operator(
     return declare
 
 
-def evaluates(names: str) -> Callable[[_Evaluator], _Evaluator]:
-    """Declares what the named operators compute, once their rules have passed."""
+def evaluates(names: str, also: str = "") -> Callable[[_Evaluator], _Evaluator]:
+    """Declares what the named operators compute, once their rules have passed.
+
+    An operator is run on types that differ from the spec's only in width or sign, and on the
+    kinds that `also` lists: "bbb" is for booleans as both operands and as the result.
+    """
 
     def declare(evaluator: _Evaluator) -> _Evaluator:
         EVALUATORS.update(dict.fromkeys(_full_names(names), evaluator))
+        PLAIN_KINDS.update(dict.fromkeys(_full_names(names), also.split()))
         return evaluator
 
     return declare

@@ -1,10 +1,11 @@
-"""The rules that elementwise operators share."""
+"""What elementwise operators share."""
 
 from collections.abc import Callable
 
 from ir.attributes import Number
 from ir.elements import describe
 from ir.types import Shape
+from oracles.spec.lazy import np
 from oracles.spec.rules import require, restriction, structure
 from oracles.spec.shapes import least_count, show
 from oracles.spec.site import Site
@@ -50,10 +51,19 @@ def broadcast(site: Site, count: int = 2) -> Shape | None:
     return result
 
 
+def extreme(site: Site) -> "np.ufunc":
+    """The greater or lesser of two values, as the operator's name and its nan_mode say."""
+    if "max" in site.op.name:
+        return np.fmax if site.ignores_nan() else np.maximum
+    return np.fmin if site.ignores_nan() else np.minimum
+
+
 def check_overflow(site: Site, shape: Shape | None, compute: Callable[[int, int], int]) -> None:
     """For two constant integer operands, whose result of this shape must fit their type."""
     element = describe(site.elements[0])
-    if element.kind != "int" or not (site.data(0) and site.data(1)):
+    if element.kind != "int" or not ((left := site.data(0)) and (right := site.data(1))):
+        return
+    if 2 * max(map(abs, left + right)) ** 2 <= element.high:
         return
     if shape is None or least_count(shape) > _MOST_PAIRS:
         return

@@ -57,12 +57,26 @@ def _read(type: Type) -> _Reading:
     return _Reading(type.shape, type.element, ordinary)
 
 
-def examine(
-    site: Site, operator: Operator, op: Op, types: Sequence[Type], *, has_results: bool = True
-) -> Shape | None:
-    """Applies every rule to an operation whose operands and then results have these types.
+def examine(site: Site, operator: Operator, op: Op) -> None:
+    """Applies every rule. Raises `Broken` or `Unmodelled` where it cannot go on."""
+    shape = apply_rules(site, operator, op, [value.type for value in op.operands + op.results])
+    if operator.family == "builtin":
+        return
+    if not site.ordinary:
+        for each, element in zip(site.shapes, site.elements, strict=False):
+            check_level(site, each, element)
+    if shape != site.declared and op.results:
+        check_level(site, shape, site.elements[site.operand_count])
+    if not site.types_refused:
+        check_signature(site, operator, site.listed)
 
-    Returns the shape of its results. Raises `Broken` or `Unmodelled` where it cannot go on.
+
+def apply_rules(
+    site: Site, operator: Operator, op: Op, types: Sequence[Type], has_results: bool = True
+) -> Shape | None:
+    """The shape of an operation's results, given the types of its operands and then results.
+
+    Leaves out the rules on which types and sizes a target supports.
     """
     site.op, site.value, site.types_refused = op, None, False
     site.operand_count = count = len(op.operands)
@@ -83,18 +97,8 @@ def examine(
         _check_form(site, operator, types, has_results)
         if operator.variadic and has_results:
             listed = operator.by_elements.get((elements[0], elements[-1]))
-
-    shape = operator.rules(site)
-    if not has_results or operator.family == "builtin":
-        return shape
-    if not all_ordinary:
-        for each, element in zip(shapes, elements, strict=True):
-            check_level(site, each, element)
-    if shape != site.declared and len(shapes) > count:
-        check_level(site, shape, elements[count])
-    if not site.types_refused:
-        check_signature(site, operator, listed)
-    return shape
+    site.listed, site.ordinary = listed, all_ordinary
+    return operator.rules(site)
 
 
 def _check_form(site: Site, operator: Operator, types: Sequence[Type], has_results: bool) -> None:

@@ -9,6 +9,7 @@ from ir.program import Op
 from ir.types import Shape, Tensor
 from oracles.spec.rules import TOSA_1, Rule, Violation, error_if, restriction, structure
 from oracles.spec.shapes import compatible, least_count, merge, show
+from oracles.spec.signatures import Signature
 from oracles.spec.target import LEVELS, Target
 
 ATTRIBUTE = structure("op.attribute", "Each attribute is present and of the right kind")
@@ -60,7 +61,9 @@ class Site:
         self.operand_count = 0
         self.declared: Shape | None = None  # the shape of the first result
         self.value: Dense | None = None  # of the result, where a rule knows it
-        self.types_refused = False
+        self.types_refused = False  # a rule has already faulted the element types
+        self.listed: list[Signature] | None = None  # the signatures with these element types
+        self.ordinary = True  # no single type is at fault, at any level
 
     def report(self, rule: Rule, message: str) -> None:
         """Notes a broken rule, once for each operation, and goes on."""
@@ -83,11 +86,11 @@ class Site:
 
     def attribute(self, name: str, kind: type[_Kind], default: _Kind | None = None) -> _Kind:
         found = self.op.attributes.get(name, default)
-        if isinstance(found, kind):
-            return found
-        if isinstance(found, Raw):
-            raise Unmodelled(f"{self.op.name} with this form of {name}")
-        self.fail(ATTRIBUTE, f"{name} is {'missing' if found is None else 'of the wrong kind'}")
+        if not isinstance(found, kind):
+            if isinstance(found, Raw):
+                raise Unmodelled(f"{self.op.name} with this form of {name}")
+            self.fail(ATTRIBUTE, f"{name} is {'missing' if found is None else 'of the wrong kind'}")
+        return found
 
     def integer(self, name: str) -> int:
         value = self.attribute(name, Scalar).value

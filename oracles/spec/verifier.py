@@ -8,7 +8,7 @@ from ir.attributes import Attribute, Dense
 from ir.program import CONSTANTS, TERMINATORS, Block, Op, Program, Value
 from ir.types import Shape, ShapeType
 from oracles.spec.definition import Operator
-from oracles.spec.examination import examine
+from oracles.spec.examination import apply_rules, examine
 from oracles.spec.operators import OPERATORS
 from oracles.spec.rules import TOSA_1, Violation, restriction
 from oracles.spec.site import Broken, Site, Unmodelled
@@ -59,7 +59,8 @@ def infer(
     site = Site(DEFAULT_TARGET, constants.get)
     op = Op(name, tuple(operands), (), attributes)
     try:
-        shape = examine(site, operator, op, [value.type for value in operands], has_results=False)
+        types = [value.type for value in operands]
+        shape = apply_rules(site, operator, op, types, has_results=False)
     except (Broken, Unmodelled) as error:
         raise NoShape(f"{name}: {error}") from None
     return (shape,) * (len(operator.signatures[0].results) if operator.signatures else 1)
@@ -114,7 +115,7 @@ class _Walker:
                     self.other(op, depth)
                 continue
             try:
-                examine(site, operator, op, [value.type for value in op.operands + op.results])
+                examine(site, operator, op)
                 if self.shape_arguments or not self.dynamic:
                     self.check_sources(operator, op)
             except Broken:

@@ -1,10 +1,14 @@
-"""The rules shared by operators that slide over an image: convolutions, pools and resize."""
+"""What the operators that slide over an image share: convolutions, pools and resize."""
 
+from collections.abc import Sequence
+from math import prod
 from typing import NamedTuple
 
+from oracles.spec.lazy import NDArray, np
 from oracles.spec.rules import Rule, error_if, restriction, structure
 from oracles.spec.shapes import show
 from oracles.spec.site import Site
+from oracles.spec.values import MOST_ELEMENTS, Unsupported, check_count, concrete
 
 STRIDE = structure("window.stride", "Each stride is at least 1")
 NEGATIVE_PAD = error_if("window.negative-pad", "No padding is negative")
@@ -69,3 +73,37 @@ def output_size(
     if span % divisor:
         site.report(rules.exact, f"{span} is not a multiple of {divisor}")
     return output
+
+
+def window_positions(
+    site: Site, kernel: Sequence[int], dilation: Sequence[int] = (1, 1)
+) -> list[NDArray]:
+    """For each spatial axis, the input position that each [output, kernel] position reads."""
+    axes = len(kernel)
+    stride, pad = site.integers("stride", axes), site.integers("pad", 2 * axes)
+    outputs = window_outputs(site, kernel, (*stride, *pad, *dilation))
+    return [
+        np.arange(outputs[axis])[:, None] * stride[axis]
+        + (np.arange(kernel[axis]) * dilation[axis] - pad[2 * axis])
+        for axis in range(axes)
+    ]
+
+
+def window_outputs(site: Site, kernel: Sequence[int], steps: Sequence[int]) -> tuple[int, ...]:
+    """The result's spatial sizes, if the windows are small enough to lay out."""
+    input, outputs = concrete(site.shapes[0]), concrete(site.declared)[1:-1]
+    check_count(input[0] * prod(outputs) * prod(kernel) * input[-1], 16 * MOST_ELEMENTS)
+    if max(map(abs, steps)) >= 2**31:
+        raise Unsupported("a stride, dilation or padding beyond 32 bits")
+    return outputs
+
+
+def windows(image: NDArray, positions: Sequence[NDArray]) -> NDArray:
+    """The image as [batch, output, kernel, output, kernel, ..., channel], with 0 outside it."""
+    grid = np.ix_(*[each.ravel() for each in positions])
+    inside = np.ones((), bool)
+    for axis, each in enumerate(grid, 1):
+        inside = inside & (each >= 0) & (each < image.shape[axis])
+    picked = image[(slice(None), *[each % image.shape[at] for at, each in enumerate(grid, 1)])]
+    sizes = [size for each in positions for size in each.shape]
+    return np.where(inside[..., None], picked, 0).reshape(len(image), *sizes, -1)

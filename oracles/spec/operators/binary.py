@@ -4,11 +4,31 @@ from math import isfinite
 
 from ir.elements import describe
 from ir.types import Shape
-from oracles.spec.definition import operator
-from oracles.spec.elementwise import broadcast, check_overflow
+from oracles.spec.accuracy import (
+    approximate,
+    exp_units,
+    magnitude,
+    propagate,
+    relative,
+    rounded,
+)
+from oracles.spec.definition import evaluates, operator
+from oracles.spec.elementwise import broadcast, check_overflow, extreme
+from oracles.spec.formats import float_format
+from oracles.spec.lazy import NDArray, np
 from oracles.spec.rules import TOSA_1, require
 from oracles.spec.signatures import FLOATS, INTEGERS, table
 from oracles.spec.site import Site
+from oracles.spec.values import (
+    Result,
+    Unpredictable,
+    Unsupported,
+    fitted,
+    tensor,
+    unsigned,
+    wide,
+    wrapped,
+)
 
 SHIFT_RANGE = require("mul.shift-range", "The shift is from 0 to 63")
 SHIFT_TYPE = require("mul.shift-type", "The shift is 0 unless the operands are i32")
@@ -38,6 +58,14 @@ def sub(site: Site) -> Shape | None:
     return shape
 
 
+@evaluates("add sub")
+def evaluate_additive(site: Site, x: Result, y: Result) -> Result:
+    function = np.add if site.op.name == "tosa.add" else np.subtract
+    if x.is_float:
+        return rounded(x.type.element, *propagate(function, x, y))
+    return fitted(x.type.element, function(wide(x), wide(y)))
+
+
 @operator(
     "mul",
     "binary",
@@ -63,6 +91,21 @@ def mul(site: Site) -> Shape | None:
     return shape
 
 
+@evaluates("mul")
+def evaluate_mul(site: Site, x: Result, y: Result, shift: Result) -> Result:
+    element = site.elements[-1]
+    source, target = describe(x.type.element), describe(element)
+    if x.is_float and element == x.type.element:
+        return rounded(element, *propagate(np.multiply, x, y))
+    if x.is_float or target.bits < source.bits or target.kind != source.kind:
+        raise Unsupported(f"a product of {x.type.element} as {element}")
+    product = wide(x) * wide(y)
+    if amount := shift.values.item():
+        # Rounds half up, without a sum that could pass 64 bits.
+        return fitted(element, ((product >> (amount - 1)) + 1) >> 1)
+    return (wrapped if x.type.element == element == "i32" else fitted)(element, product)
+
+
 @operator("intdiv", "binary", table("T T -> T", any_profile="i32"))
 def intdiv(site: Site) -> Shape | None:
     shape = broadcast(site)
@@ -72,6 +115,16 @@ def intdiv(site: Site) -> Shape | None:
     elif -1 in divisors:
         check_overflow(site, shape, int.__floordiv__)
     return shape
+
+
+def truncated_quotient(x: NDArray, y: NDArray) -> NDArray:
+    quotient: NDArray = abs(x) // abs(y) * (np.sign(x) * np.sign(y))
+    return quotient
+
+
+@evaluates("intdiv")
+def evaluate_intdiv(site: Site, x: Result, y: Result) -> Result:
+    return fitted(x.type.element, truncated_quotient(wide(x), wide(y)))
 
 
 @operator("pow", "binary", table("T T -> T", **FLOATS))
@@ -95,10 +148,33 @@ def power(site: Site) -> Shape | None:
     return shape
 
 
+@evaluates("pow")
+def evaluate_pow(site: Site, x: Result, y: Result) -> Result:
+    least = x.values - x.slack
+    if np.any((least < 0) | ((least == 0) & (y.values <= y.slack)) | np.isinf(y.slack)):
+        raise Unpredictable("the operands may be outside its domain")
+    format = float_format(x.type.element)
+    values, spread = propagate(np.power, x, y)
+    size, exponent = values if spread is None else values + spread, magnitude(y)
+    # The bound is that of exp(y * log(x)).
+    logarithm = exponent * np.maximum(np.abs(np.log(least)), np.abs(np.log(magnitude(x))))
+    inner = format.epsilon * np.maximum(5.5 * logarithm, 0.55 * exponent)
+    tolerance = size * np.expm1(inner) + relative(
+        format, size, exp_units(format, logarithm + inner)
+    )
+    exact = (magnitude(x) == 0) | (exponent == 0)
+    return approximate(format.name, values, spread, np.where(exact, 0.0, tolerance))
+
+
 @operator("maximum minimum", "binary", table("T T -> T", pro_int="i32", **FLOATS))
 def extremum(site: Site) -> Shape | None:
     site.ignores_nan()
     return broadcast(site)
+
+
+@evaluates("maximum minimum")
+def evaluate_extremum(site: Site, x: Result, y: Result) -> Result:
+    return tensor(x.type.element, *propagate(extreme(site), x, y))
 
 
 @operator(
@@ -113,10 +189,29 @@ def logical_shift(site: Site) -> Shape | None:
     return shape
 
 
+@evaluates("logical_left_shift")
+def evaluate_left_shift(site: Site, x: Result, amount: Result) -> Result:
+    return wrapped(x.type.element, wide(x) << wide(amount))
+
+
+@evaluates("logical_right_shift")
+def evaluate_right_shift(site: Site, x: Result, amount: Result) -> Result:
+    return wrapped(x.type.element, unsigned(x) >> wide(amount))
+
+
 @operator("arithmetic_right_shift", "binary", table("T T -> T", pro_int=INTEGERS))
 def arithmetic_shift(site: Site) -> Shape | None:
     site.attribute("round", bool)
     return logical_shift(site)
+
+
+@evaluates("arithmetic_right_shift")
+def evaluate_arithmetic_shift(site: Site, x: Result, amount: Result) -> Result:
+    values = x.values >> amount.values
+    if site.attribute("round", bool):
+        last_lost = x.values >> np.maximum(amount.values - 1, 0) & 1
+        values = values + last_lost * (amount.values > 0)
+    return tensor(x.type.element, values)
 
 
 operator("bitwise_and bitwise_or bitwise_xor", "binary", table("T T -> T", pro_int=INTEGERS))(
@@ -125,3 +220,9 @@ operator("bitwise_and bitwise_or bitwise_xor", "binary", table("T T -> T", pro_i
 operator("logical_and logical_or logical_xor", "binary", table("T T -> T", any_profile="i1"))(
     broadcast
 )
+
+
+@evaluates("bitwise_and bitwise_or bitwise_xor logical_and logical_or logical_xor", also="bbb")
+def evaluate_bitwise(site: Site, x: Result, y: Result) -> Result:
+    function = getattr(np, "bitwise_" + site.op.name.partition("_")[2])
+    return tensor(x.type.element, function(x.values, y.values))

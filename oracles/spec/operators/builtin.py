@@ -9,8 +9,14 @@ import re
 from ir.attributes import Array, Dense, Raw, Scalar
 from ir.elements import describe
 from ir.types import Shape, Tensor, Type
-from oracles.spec.definition import operator
+from oracles.spec.accuracy import (
+    rounded,
+)
+from oracles.spec.definition import evaluates, operator
 from oracles.spec.examination import SAME_ELEMENT, VALUE_KIND, check_counts
+from oracles.spec.lazy import NDArray, np
+from oracles.spec.operators.binary import truncated_quotient
+from oracles.spec.operators.conversion import to_float
 from oracles.spec.rules import require, structure
 from oracles.spec.shapes import (
     compatible,
@@ -22,12 +28,37 @@ from oracles.spec.shapes import (
     with_size,
 )
 from oracles.spec.site import Site, Unmodelled
+from oracles.spec.values import (
+    Result,
+    Unpredictable,
+    Unsupported,
+    concrete,
+    moved,
+    tensor,
+    unsigned,
+    wrapped,
+)
 
 SHAPES = structure("builtin.shapes", "The shapes of a tensor or arith operator agree")
 CALL = structure("builtin.call", "A call has the types of the function that it names")
 INDEX = require("builtin.index", "An index or a size is within its range", runtime=True)
 
 _DYNAMIC = -(2**63)
+_UFUNCS = {
+    "addi": "add",
+    "subi": "subtract",
+    "muli": "multiply",
+    "andi": "bitwise_and",
+    "ori": "bitwise_or",
+    "xori": "bitwise_xor",
+    "maxsi": "maximum",
+    "minsi": "minimum",
+}
+_ARITHMETIC = " ".join(f"arith.{name}" for name in (*_UFUNCS, "divsi", "divui", "remsi", "remui"))
+_CASTS = (
+    "arith.index_cast arith.index_castui arith.extsi arith.extui arith.trunci arith.extf"
+    " arith.truncf arith.sitofp arith.uitofp"
+)
 
 
 def _form(site: Site, kinds: str) -> None:
@@ -73,11 +104,7 @@ def constant(site: Site) -> Shape | None:
     return site.gives(SHAPES, site.value.type.shape)
 
 
-@operator(
-    "arith.addi arith.subi arith.muli arith.andi arith.ori arith.xori arith.maxsi arith.minsi"
-    " arith.divsi arith.divui arith.remsi arith.remui",
-    "builtin",
-)
+@operator(_ARITHMETIC, "builtin")
 def integer_arithmetic(site: Site) -> Shape | None:
     if any(isinstance(value.type, Tensor) for value in site.op.operands):
         raise Unmodelled(f"{site.op.name} on tensors")
@@ -88,11 +115,29 @@ def integer_arithmetic(site: Site) -> Shape | None:
     return ()
 
 
-@operator(
-    "arith.index_cast arith.index_castui arith.extsi arith.extui arith.trunci arith.extf"
-    " arith.truncf arith.sitofp arith.uitofp",
-    "builtin",
-)
+@evaluates(_ARITHMETIC)
+def evaluate_arithmetic(site: Site, x: Result, y: Result) -> Result:
+    name, element = site.op.name.removeprefix("arith."), x.type.element
+    if "overflowFlags" in site.op.attributes and "none" not in str(
+        site.op.attributes["overflowFlags"]
+    ):
+        raise Unsupported("overflow flags")
+    read = unsigned if name.endswith("ui") else _signed
+    a, b = np.asarray(read(x), object), np.asarray(read(y), object)
+    if name[:3] not in ("div", "rem"):
+        return wrapped(element, getattr(np, _UFUNCS[name])(a, b))
+    if b == 0 or (b == -1 and a == -(2 ** (describe(element).bits - 1))):
+        raise Unpredictable("a division by zero, or one that overflows")
+    quotient = truncated_quotient(a, b)
+    return wrapped(element, quotient if name.startswith("div") else a - quotient * b)
+
+
+def _signed(x: Result) -> NDArray:
+    """To arith, a true i1 is -1."""
+    return -x.values if x.type.element == "i1" else x.values
+
+
+@operator(_CASTS, "builtin")
 def scalar_cast(site: Site) -> Shape | None:
     if any(isinstance(value.type, Tensor) for value in site.op.operands):
         raise Unmodelled(f"{site.op.name} on tensors")
@@ -112,6 +157,15 @@ def scalar_cast(site: Site) -> Shape | None:
     return ()
 
 
+@evaluates(_CASTS)
+def evaluate_scalar_cast(site: Site, x: Result) -> Result:
+    element = site.elements[-1]
+    if x.is_float:
+        return rounded(element, x.values, x.error, ulps=1)
+    values = unsigned(x) if "ui" in site.op.name else _signed(x)
+    return (to_float if describe(element).kind == "float" else wrapped)(element, values)
+
+
 @operator("tensor.cast", "builtin")
 def cast(site: Site) -> Shape | None:
     _form(site, "tt")
@@ -128,6 +182,11 @@ def dim(site: Site) -> Shape | None:
     return ()
 
 
+@evaluates("tensor.dim")
+def evaluate_dim(site: Site, x: Result, axis: Result) -> Result:
+    return tensor("index", np.array(x.values.shape[axis.values.item()]))
+
+
 @operator("tensor.extract", "builtin")
 def extract(site: Site) -> Shape | None:
     rank = max(site.operand_count - 1, 0)
@@ -142,6 +201,11 @@ def extract(site: Site) -> Shape | None:
     return ()
 
 
+@evaluates("tensor.extract")
+def evaluate_extract(site: Site, x: Result, *indices: Result) -> Result:
+    return moved(lambda values: values[tuple(index.values.item() for index in indices)], x)
+
+
 @operator("tensor.from_elements", "builtin")
 def from_elements(site: Site) -> Shape | None:
     count = site.operand_count
@@ -153,6 +217,13 @@ def from_elements(site: Site) -> Shape | None:
         return site.declared
     site.doubt("a result that is not static")
     return (count,) if compatible((count,), site.declared) else site.declared
+
+
+@evaluates("tensor.from_elements")
+def evaluate_from_elements(site: Site, *elements: Result) -> Result:
+    if not elements:
+        return tensor(site.elements[-1], np.zeros(concrete(site.declared)))
+    return moved(lambda *values: np.reshape(values, concrete(site.declared)), *elements)
 
 
 def _fill(site: Site, shape: Shape, first: int) -> Shape:
@@ -174,6 +245,11 @@ def empty(site: Site) -> Shape | None:
         site.doubt("an unranked result")
         return None
     return _fill(site, site.declared, 0)
+
+
+@evaluates("tensor.empty")
+def evaluate_empty(site: Site, *sizes: Result) -> Result:
+    return tensor(site.elements[-1], np.zeros(concrete(site.declared)))._replace(unset=True)
 
 
 @operator("tensor.reshape", "builtin")

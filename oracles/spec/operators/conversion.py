@@ -2,12 +2,27 @@
 
 from ir.elements import describe
 from ir.types import Shape
-from oracles.spec.definition import operator
+from oracles.spec.accuracy import check_distinct, freed, propagate, rounded
+from oracles.spec.definition import evaluates, operator
+from oracles.spec.dot import centred
 from oracles.spec.elementwise import SAME_SHAPE, same_shape
-from oracles.spec.rules import TOSA_1, error_if, require, restriction, structure
+from oracles.spec.lazy import NDArray, np
+from oracles.spec.rules import TOSA_1, Rule, error_if, require, restriction, structure
 from oracles.spec.shapes import compatible, merge, show
 from oracles.spec.signatures import table
 from oracles.spec.site import Site
+from oracles.spec.values import (
+    Result,
+    Unpredictable,
+    Unsupported,
+    check_range,
+    fitted,
+    saturated,
+    tensor,
+    unsigned,
+    wide,
+    wrapped,
+)
 
 CHANNELS = structure("rescale.channels", "There is one multiplier and shift, or one a channel")
 PER_CHANNEL = error_if("rescale.per-channel-rank", "per_channel needs a rank of 1 or more", TOSA_1)
@@ -26,6 +41,9 @@ UNSIGNED_ZERO_POINT = error_if(
 )
 MULTIPLIER = require("rescale.multiplier-range", "No multiplier is negative")
 SHIFT = require("rescale.shift-range", "Each shift is from 2 to 62")
+SCALE_DATA = require(
+    "apply_scale.range", "Multipliers and shifts are in rescale's ranges", runtime=True
+)
 
 _ROUNDING_EXTENSIONS = {
     "SINGLE_ROUND": None,
@@ -55,6 +73,38 @@ operator(
 )(same_shape)
 
 
+@evaluates("cast", also="bb bf fb")
+def evaluate_cast(site: Site, x: Result) -> Result:
+    element = site.elements[-1]
+    target = describe(element)
+    if target.kind == "bool":
+        check_distinct(x.values, np.zeros(()), x.slack)
+        return tensor(element, x.values != 0)
+    if target.kind == "float":
+        # Between floats, rounding toward zero is allowed as well as to the nearest.
+        return (
+            rounded(element, x.values, x.error, ulps=1)
+            if x.is_float
+            else to_float(element, x.values)
+        )
+    if not x.is_float:
+        return wrapped(element, wide(x))
+    whole, spread = propagate(
+        lambda values: np.clip(np.rint(values), target.low, target.high + 1), x
+    )
+    if np.isnan(whole).any() or (spread is not None and spread.any()):
+        raise Unpredictable("a value is NaN, or too inexact to round")
+    # The largest i64 is no f64, so the last step of saturation is taken on integers.
+    fits = whole < target.high + 1
+    return tensor(element, np.where(fits, np.where(fits, whole, 0).astype(np.int64), target.high))
+
+
+def to_float(element: str, integers: NDArray) -> Result:
+    values = np.asarray(integers, np.float64)
+    beyond = np.abs(values) >= 2**53
+    return rounded(element, values, np.spacing(np.abs(values)) * beyond if beyond.any() else None)
+
+
 def _rounding_mode(site: Site) -> str:
     mode = site.choice("rounding_mode", tuple(_ROUNDING_EXTENSIONS))
     extension = _ROUNDING_EXTENSIONS[mode]
@@ -63,12 +113,13 @@ def _rounding_mode(site: Site) -> str:
     return mode
 
 
-def _check_scale(site: Site) -> None:
+def _scale_fault(site: Site) -> tuple[Rule, str] | None:
     multipliers, shifts = site.data(1), site.data(2)
     if multipliers and min(multipliers) < 0:
-        site.report(MULTIPLIER, f"a multiplier is {min(multipliers)}")
+        return MULTIPLIER, f"a multiplier is {min(multipliers)}"
     if shifts and not 2 <= min(shifts) <= max(shifts) <= 62:
-        site.report(SHIFT, f"the shifts are from {min(shifts)} to {max(shifts)}")
+        return SHIFT, f"the shifts are from {min(shifts)} to {max(shifts)}"
+    return None
 
 
 def _check_zero_point(site: Site, index: int, unsigned: bool) -> None:
@@ -77,6 +128,32 @@ def _check_zero_point(site: Site, index: int, unsigned: bool) -> None:
         site.zero_point(index)
     elif (value := site.parameter(index)) and abs(value) != 32768:
         site.report(UNSIGNED_ZERO_POINT, f"a zero point is {value % 65536}")
+
+
+def scale_32(values: NDArray, multiplier: NDArray, shift: NDArray, double_round: bool) -> NDArray:
+    half = 1 << (shift - 1)
+    check_range("i32", values)
+    if np.any((values < -half) | (values >= half)):
+        raise Unpredictable("a value is too large for its shift")
+    if double_round:
+        half = half + (shift > 31) * np.where(values >= 0, 2**30, -(2**30))
+    scaled: NDArray = (values * multiplier + half) >> shift
+    return scaled
+
+
+def _scale_16(values: NDArray, multiplier: NDArray, shift: NDArray) -> NDArray:
+    check_range("i48", values)
+    return fitted("i32", (values * multiplier + (1 << (shift - 1))) >> shift).values
+
+
+def _inexact_error(
+    values: NDArray, multiplier: NDArray, shift: NDArray, zero_point: int, exact: NDArray
+) -> NDArray:
+    """How far INEXACT_ROUND, which may work in f32, can be from the exact result."""
+    real = np.ldexp(values * 1.0 * multiplier, -shift)
+    bound = 0.5 + (3 * np.abs(real) + np.abs(real + zero_point)) * 2.0**-24
+    error: NDArray = np.maximum(exact - np.ceil(real - bound), np.floor(real + bound) - exact)
+    return error
 
 
 def _rescales(sources: str, multipliers: str) -> str:
@@ -123,8 +200,49 @@ def rescale(site: Site) -> Shape | None:
         site.report(BOTH_UNSIGNED, "the input and output are both unsigned")
     elif any(unsigned) and max(source, target) > 16:
         site.report(WIDE_UNSIGNED, f"{source} bits go to {target}, and one side is unsigned")
-    _check_scale(site)
+    if fault := _scale_fault(site):
+        site.report(*fault)
     return shape
+
+
+@evaluates("rescale")
+def evaluate_rescale(
+    site: Site, x: Result, multiplier: Result, shift: Result, input_zp: Result, output_zp: Result
+) -> Result:
+    element, mode, scale32 = (
+        site.elements[-1],
+        _rounding_mode(site),
+        site.attribute("scale32", bool),
+    )
+    from_unsigned = site.attribute("input_unsigned", bool)
+    to_unsigned = site.attribute("output_unsigned", bool)
+    widths = describe(x.type.element).bits, describe(element).bits
+    if (
+        (describe(x.type.element).low == 0 and not from_unsigned)
+        or (describe(element).low == 0 and not to_unsigned)
+        or widths[0] > (16 if from_unsigned else 48)
+        or widths[1] > (16 if to_unsigned else 32)
+        or multiplier.values.max() >= (2**31 if scale32 else 2**15)
+    ):
+        raise Unsupported("these types with these attributes")
+    values = (
+        unsigned(x) - unsigned(input_zp).item() if from_unsigned else centred(x, input_zp).values
+    )
+    zero_point = (unsigned(output_zp) if to_unsigned else output_zp.values).item()
+    scale = multiplier.values.squeeze(), shift.values.squeeze()
+    scaled = (
+        scale_32(values, *scale, mode == "DOUBLE_ROUND") if scale32 else _scale_16(values, *scale)
+    )
+    check_range("i32", scaled + zero_point)
+    clipped = saturated(f"{'ui' if to_unsigned else 'i'}{widths[1]}", scaled + zero_point).values
+    result = wrapped(element, clipped)
+    if mode != "INEXACT_ROUND":
+        return result
+    error = _inexact_error(values, *scale, zero_point, scaled)
+    if to_unsigned and describe(element).low < 0:
+        # Read as signed, the two halves of the unsigned range are far apart.
+        error = freed(error, (error > 0) & (np.abs(clipped - describe(element).high - 0.5) < error))
+    return tensor(element, result.values, error)
 
 
 @operator(
@@ -142,4 +260,17 @@ def apply_scale(site: Site) -> Shape | None:
         shape = merge(shape, other)
     if len({isinstance(value.type, str) for value in site.op.operands + site.op.results}) > 1:
         site.doubt("both scalars and tensors")
+    if fault := _scale_fault(site):
+        site.report(SCALE_DATA, fault[1])
     return shape
+
+
+@evaluates("apply_scale")
+def evaluate_apply_scale(site: Site, x: Result, multiplier: Result, shift: Result) -> Result:
+    mode = _rounding_mode(site)
+    if mode == "INEXACT_ROUND" or site.elements[0] != "i32" or site.elements[-1] != "i32":
+        raise Unsupported("anything but the exact scaling of i32")
+    check_range("i32", multiplier.values)
+    return tensor(
+        "i32", scale_32(x.values, multiplier.values, shift.values, mode == "DOUBLE_ROUND")
+    )

@@ -1,14 +1,35 @@
 """Convolutions. Their operands are the input, weight, bias and two zero points."""
 
+from collections.abc import Sequence
 from math import gcd
 
 from ir.types import Shape
-from oracles.spec.definition import operator
+from oracles.spec.accuracy import (
+    freed,
+    magnitude,
+)
+from oracles.spec.definition import evaluates, operator
+from oracles.spec.dot import centred, dot
+from oracles.spec.lazy import NDArray, np
 from oracles.spec.rules import error_if, structure
 from oracles.spec.shapes import least_count, show
 from oracles.spec.signatures import Signature, table
 from oracles.spec.site import Site
-from oracles.spec.windows import LEVEL_KERNEL, output_size, padding, size_rules, strides
+from oracles.spec.values import (
+    Result,
+    concrete,
+    moved,
+)
+from oracles.spec.windows import (
+    LEVEL_KERNEL,
+    output_size,
+    padding,
+    size_rules,
+    strides,
+    window_outputs,
+    window_positions,
+    windows,
+)
 
 BATCH = structure("conv.batch", "The result has the input's batch size")
 INPUT_CHANNELS = structure("conv.input-channels", "The input and weight have equal channels")
@@ -105,6 +126,20 @@ def _check_unknown_kernel(
         site.report(SIZES.exact, f"no kernel divides a padded size of {padded} exactly")
 
 
+def _convolve(
+    site: Site, subscripts: str, positions: Sequence[NDArray], operands: Sequence[Result]
+) -> Result:
+    input, weight, bias, input_zp, weight_zp = operands
+    patches = moved(lambda image: windows(image, positions), centred(input, input_zp))
+    is_local = not input.is_float or site.attribute("local_bound", bool, False)
+    peak = None if is_local else magnitude(input).max()
+    result = dot(site, subscripts, patches, centred(weight, weight_zp), bias, peak=peak)
+    if np.isfinite(weight.values).all():
+        return result
+    # An implementation may multiply such a weight by the padding, or skip it.
+    return result._replace(error=freed(result.error, np.isnan(result.values)))
+
+
 @operator("conv2d conv3d", "conv", _TYPES, constant=(3, 4))
 def conv(site: Site) -> Shape | None:
     rank = 4 if site.op.name == "tosa.conv2d" else 5
@@ -114,12 +149,31 @@ def conv(site: Site) -> Shape | None:
     return (batch, *_spatial(site, input, weight[1:-1], result), channels)
 
 
+@evaluates("conv2d conv3d")
+def evaluate_conv(site: Site, *operands: Result) -> Result:
+    kernel = operands[1].values.shape[1:-1]
+    positions = window_positions(site, kernel, site.integers("dilation", len(kernel)))
+    subscripts = "nyjxkc,ojkc->nyxo" if len(kernel) == 2 else "nziyjxkc,oijkc->nzyxo"
+    return _convolve(site, subscripts, positions, operands)
+
+
 @operator("depthwise_conv2d", "conv", _TYPES, constant=(3, 4))
 def depthwise(site: Site) -> Shape | None:
     input, weight, result = site.ranked(0, 4), site.ranked(1, 4), site.result(4)
     site.attribute("local_bound", bool, False)
     batch, channels = _ends(site, input, result, weight[2], (input[3] or weight[2], weight[3]))
     return (batch, *_spatial(site, input, weight[:2], result), channels)
+
+
+@evaluates("depthwise_conv2d")
+def evaluate_depthwise(
+    site: Site, input: Result, weight: Result, bias: Result, *zero_points: Result
+) -> Result:
+    positions = window_positions(site, weight.values.shape[:2], site.integers("dilation", 2))
+    if bias.values.size > 1:
+        bias = moved(lambda values: values.reshape(weight.values.shape[2:]), bias)
+    result = _convolve(site, "nyjxkc,jkcm->nyxcm", positions, (input, weight, bias, *zero_points))
+    return moved(lambda values: values.reshape(concrete(site.declared)), result)
 
 
 @operator("transpose_conv2d", "conv", _TYPES, constant=(3, 4))
@@ -148,7 +202,23 @@ def transposed(site: Site) -> Shape | None:
     return (batch, *sizes, channels)
 
 
+@evaluates("transpose_conv2d")
+def evaluate_transposed(site: Site, *operands: Result) -> Result:
+    kernel = operands[1].values.shape[1:3]
+    stride, pad = site.integers("stride", 2), site.integers("out_pad", 4)
+    positions = []
+    for axis, size in enumerate(window_outputs(site, kernel, stride + pad)):
+        spaced = np.arange(size)[:, None] - np.arange(kernel[axis]) - pad[2 * axis]
+        positions.append(np.where(spaced % stride[axis], -1, spaced // stride[axis]))
+    return _convolve(site, "nyjxkc,ojkc->nyxo", positions, operands)
+
+
 @operator("fully_connected", "matmul", _accumulating_in_result(range(1000)), constant=(3, 4))
 def fully_connected(site: Site) -> Shape | None:
     input, weight = site.ranked(0, 2), site.ranked(1, 2)
     return _ends(site, input, site.result(2), weight[1], weight[:1])
+
+
+@evaluates("fully_connected")
+def evaluate_fully_connected(site: Site, *operands: Result) -> Result:
+    return _convolve(site, "nc,oc->no", (), operands)

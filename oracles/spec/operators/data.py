@@ -3,7 +3,8 @@
 from ir.attributes import Dense, Raw, TypeAttr
 from ir.elements import describe
 from ir.types import Shape, Tensor
-from oracles.spec.definition import OPERATORS, operator
+from oracles.spec.accuracy import flushable
+from oracles.spec.definition import OPERATORS, evaluates, operator
 from oracles.spec.elementwise import same_shape
 from oracles.spec.examination import (
     SAME_ELEMENT,
@@ -16,6 +17,10 @@ from oracles.spec.rules import TOSA_1, error_if, structure
 from oracles.spec.shapes import compatible, merge, show_type
 from oracles.spec.signatures import FLOATS, FP8, INTEGERS, Signature, alike, table
 from oracles.spec.site import Site, Unmodelled
+from oracles.spec.values import (
+    Result,
+    Unsupported,
+)
 
 CONST_SHAPE = structure("const.result-shape", "The result has the shape of the values")
 UNDECLARED = error_if("variable.undeclared", "A variable is declared before it is used")
@@ -39,6 +44,16 @@ def const(site: Site) -> Shape | None:
     if shape != site.declared:
         site.doubt("a result vaguer than its values")
     return site.gives(CONST_SHAPE, shape)
+
+
+@evaluates("const arith.constant")
+def evaluate_const(site: Site) -> Result:
+    if site.value is None:
+        raise Unsupported("its values cannot be read")
+    shape, element = site.value.type
+    if element != site.elements[0] and alike(element, site.elements[0]):
+        return Result.of(Dense(Tensor(shape, site.elements[0]), site.value.values))
+    return flushable(Result.of(site.value))
 
 
 operator(

@@ -1,11 +1,15 @@
 """Two-dimensional Fourier transforms. Their results are the real and imaginary parts."""
 
 from ir.types import Shape
-from oracles.spec.definition import operator
+from oracles.spec.accuracy import freed, magnitude
+from oracles.spec.definition import evaluates, operator
+from oracles.spec.dot import summed
+from oracles.spec.lazy import np
 from oracles.spec.rules import restriction, structure
 from oracles.spec.shapes import compatible, merge, show
 from oracles.spec.signatures import table
 from oracles.spec.site import Site
+from oracles.spec.values import Result
 from oracles.spec.windows import LEVEL_KERNEL
 
 INPUT_SHAPES = structure("fft.input-shapes", "The real and imaginary inputs have one shape")
@@ -47,3 +51,23 @@ def real_fft(site: Site) -> Shape | None:
     shape = _spectrum(site, (batch, height, width and width // 2 + 1))
     _check_image(site, shape[1], width or (shape[2] and max(2 * (shape[2] - 1), 1)))
     return shape
+
+
+@evaluates("fft2d rfft2d")
+def evaluate_fft(site: Site, *parts: Result) -> list[Result]:
+    element, (_, height, width) = parts[0].type.element, parts[0].values.shape
+    if len(parts) == 1:
+        spectrum = np.fft.rfft2(parts[0].values)
+    elif site.attribute("inverse", bool):
+        spectrum = np.fft.ifft2(parts[0].values + 1j * parts[1].values, norm="forward")
+    else:
+        spectrum = np.fft.fft2(parts[0].values + 1j * parts[1].values)
+    # No coefficient is above 1, and the peak serves as a bound whether it is local or not.
+    terms = len(parts) * height * width
+    most = np.max([magnitude(part) for part in parts]) * terms
+    spread = np.sum([part.slack for part in parts], (0, 2, 3))[:, None, None]
+    spread = freed(spread, ~np.isfinite(spectrum))
+    return [
+        summed(element, element, values, spread, most, terms)
+        for values in (spectrum.real, spectrum.imag)
+    ]

@@ -1,10 +1,12 @@
 """Reading and writing rows by index."""
 
 from ir.types import Shape
-from oracles.spec.definition import operator
+from oracles.spec.definition import evaluates, operator
+from oracles.spec.lazy import NDArray, np
 from oracles.spec.rules import require, structure
 from oracles.spec.signatures import FLOATS, FP8, INTEGERS, table
 from oracles.spec.site import Site
+from oracles.spec.values import Result, moved
 
 GATHER_BATCH = structure("gather.batch", "The values and indices have one batch size")
 GATHER_RESULT = structure("gather.result-shape", "The result has a row for each index")
@@ -35,6 +37,15 @@ def gather(site: Site) -> Shape | None:
     return shape
 
 
+def _rows(indices: Result) -> tuple[NDArray, NDArray]:
+    return np.arange(len(indices.values))[:, None], indices.values
+
+
+@evaluates("gather", also="bib")
+def evaluate_gather(site: Site, values: Result, indices: Result) -> Result:
+    return moved(lambda rows: rows[_rows(indices)], values)
+
+
 @operator("scatter", "gather", table("T i32 T -> T", pro_int=INTEGERS, **FLOATS, **FP8))
 def scatter(site: Site) -> Shape | None:
     values, indices, input = site.ranked(0, 3), site.ranked(1, 2), site.ranked(2, 3)
@@ -55,3 +66,13 @@ def scatter(site: Site) -> Shape | None:
     if message := _stray_index(site, rows):
         site.report(SCATTER_INDEX, message)
     return shape
+
+
+@evaluates("scatter", also="bibb")
+def evaluate_scatter(site: Site, values: Result, indices: Result, input: Result) -> Result:
+    def write(old: NDArray, new: NDArray) -> NDArray:
+        rows = old.copy()
+        rows[_rows(indices)] = new
+        return rows
+
+    return moved(write, values, input)

@@ -1,10 +1,13 @@
 """Operators that rearrange a tensor's elements."""
 
+from collections.abc import Sequence
+
 from ir.attributes import Array
 from ir.program import Op
 from ir.types import Shape, Tensor
-from oracles.spec.definition import operator
+from oracles.spec.definition import evaluates, operator
 from oracles.spec.elementwise import same_shape
+from oracles.spec.lazy import NDArray, np
 from oracles.spec.rules import Rule, error_if, restriction, structure
 from oracles.spec.shapes import (
     compatible,
@@ -17,6 +20,7 @@ from oracles.spec.shapes import (
 )
 from oracles.spec.signatures import MOVABLE, table
 from oracles.spec.site import Site
+from oracles.spec.values import Result, Unsupported, concrete, moved
 
 CONCAT_RANKS = structure("concat.ranks", "The inputs have one rank")
 CONCAT_SIZES = structure("concat.sizes", "The inputs have equal sizes off the axis")
@@ -93,6 +97,13 @@ def concat(site: Site) -> Shape | None:
     return result
 
 
+@evaluates("concat")
+def evaluate_concat(site: Site, *inputs: Result) -> Result:
+    if not inputs[0].values.ndim:
+        raise Unsupported("inputs of rank 0")
+    return moved(lambda *parts: np.concatenate(parts, site.integer("axis")), *inputs)
+
+
 def _has_tensor_padding(op: Op) -> bool:
     return len(op.operands) in (2, 3) and isinstance(op.operands[1].type, Tensor)
 
@@ -120,6 +131,24 @@ def pad(site: Site) -> Shape | None:
     return result
 
 
+@evaluates("pad")
+def evaluate_pad(site: Site, x: Result, padding: Result, filler: Result) -> Result:
+    def place(inside: NDArray, outside: NDArray) -> NDArray:
+        padded = np.full(concrete(site.declared), outside.item())
+        padded[_box(padding.values[::2].tolist(), inside.shape)] = inside
+        return padded
+
+    return moved(place, x, filler)
+
+
+def _box(starts: Sequence[int], sizes: Sequence[int]) -> tuple[slice, ...]:
+    """A size of -1 reaches to the end."""
+    return tuple(
+        slice(start, None if size == -1 else start + size)
+        for start, size in zip(starts, sizes, strict=True)
+    )
+
+
 @operator("reshape", "layout", table("T shape -> T", **MOVABLE), constant=(1,))
 def reshape(site: Site) -> Shape | None:
     shape, written = site.shapes[0], site.sizes(1)
@@ -138,11 +167,21 @@ def reshape(site: Site) -> Shape | None:
     return result
 
 
+@evaluates("reshape identity tensor.cast tensor.reshape tensor.collapse_shape tensor.expand_shape")
+def evaluate_reshape(site: Site, x: Result, *sizes: Result) -> Result:
+    return moved(lambda values: values.reshape(concrete(site.declared)), x)
+
+
 @operator("reverse", "layout", table("T -> T", **MOVABLE))
 def reverse(site: Site) -> Shape | None:
     shape = same_shape(site)
     site.axis(shape)
     return shape
+
+
+@evaluates("reverse")
+def evaluate_reverse(site: Site, x: Result) -> Result:
+    return moved(lambda values: np.flip(values, site.integer("axis")), x) if x.values.ndim else x
 
 
 @operator("slice", "layout", table("T shape shape -> T", **MOVABLE), constant=(1, 2))
@@ -159,6 +198,15 @@ def slice_(site: Site) -> Shape | None:
             site.fail(SLICE_BOUNDS, f"{show(result)} from {show(starts)} leaves {show(shape)}")
     if -1 in written:
         site.report(SLICE_INFERRED, f"the size is {show(written)}")
+    return result
+
+
+@evaluates("slice")
+def evaluate_slice(site: Site, x: Result, start: Result, size: Result) -> Result:
+    box = _box(start.values.tolist(), size.values.tolist())
+    result = moved(lambda values: values[box], x)
+    if not compatible(result.type.shape, site.declared):
+        raise Unsupported("a size of -1 that does not reach the end")
     return result
 
 
@@ -179,6 +227,13 @@ def tile(site: Site) -> Shape | None:
     return result
 
 
+@evaluates("tile")
+def evaluate_tile(site: Site, x: Result, multiples: Result) -> Result:
+    sizes = zip(concrete(site.declared), x.values.shape, strict=True)
+    times = [new // old for new, old in sizes]
+    return moved(lambda values: np.tile(values, times), x)
+
+
 def _has_perms_operand(op: Op) -> bool:
     return len(op.operands) == 2 and "perms" not in op.attributes
 
@@ -190,3 +245,8 @@ def transpose(site: Site) -> Shape | None:
     if sorted(perms) != list(range(len(perms))):
         site.fail(PERMUTATION, f"perms is {show(perms)}")
     return site.gives(TRANSPOSE_RESULT, tuple([shape[axis] for axis in perms]))
+
+
+@evaluates("transpose")
+def evaluate_transpose(site: Site, x: Result) -> Result:
+    return moved(lambda values: values.transpose(site.attribute("perms", Array).values), x)

@@ -1,10 +1,12 @@
 """Batched matrix multiplication."""
 
 from ir.types import Shape
-from oracles.spec.definition import operator
+from oracles.spec.definition import evaluates, operator
+from oracles.spec.dot import centred, dot
 from oracles.spec.rules import structure
 from oracles.spec.signatures import table
 from oracles.spec.site import Site
+from oracles.spec.values import Result
 
 BATCH = structure("matmul.batch", "The operands have one batch size")
 INNER_SIZE = structure("matmul.inner-size", "The first has as many columns as the second has rows")
@@ -33,3 +35,8 @@ def matmul(site: Site) -> Shape | None:
     site.zero_point(2)
     site.zero_point(3)
     return site.gives(RESULT_SHAPE, (batch, left[1], right[2]))
+
+
+@evaluates("matmul")
+def evaluate_matmul(site: Site, a: Result, b: Result, a_zp: Result, b_zp: Result) -> Result:
+    return dot(site, "nhc,ncw->nhw", centred(a, a_zp), centred(b, b_zp))

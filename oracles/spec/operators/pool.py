@@ -1,18 +1,36 @@
 """Pooling over windows of an image."""
 
+from ir.elements import describe
 from ir.types import Shape
-from oracles.spec.definition import operator
+from oracles.spec.accuracy import freed, magnitude
+from oracles.spec.definition import evaluates, operator
+from oracles.spec.dot import accumulator, centred, summed
+from oracles.spec.elementwise import extreme
+from oracles.spec.formats import float_format
+from oracles.spec.lazy import np
+from oracles.spec.operators.conversion import scale_32
 from oracles.spec.rules import error_if, structure
 from oracles.spec.shapes import show
 from oracles.spec.signatures import FLOATS, FP8, table
 from oracles.spec.site import Site
-from oracles.spec.windows import LEVEL_KERNEL, output_size, padding, size_rules, strides
+from oracles.spec.values import Result, Unpredictable, moved, saturated, tensor
+from oracles.spec.windows import (
+    LEVEL_KERNEL,
+    output_size,
+    padding,
+    size_rules,
+    strides,
+    window_positions,
+    windows,
+)
 
 BATCH = structure("pool.batch", "The result has the input's batch size")
 CHANNELS = structure("pool.channels", "The result has the input's channels")
 KERNEL = structure("pool.kernel", "Each size of the kernel is at least 1")
 PAD_SIZE = error_if("pool.pad-size", "The padding is smaller than the kernel")
 SIZES = size_rules("pool")
+
+_KERNEL_AXES = (2, 4)
 
 
 def _pool(site: Site) -> Shape:
@@ -59,7 +77,41 @@ def avg_pool(site: Site) -> Shape | None:
     return _pool(site)
 
 
+@evaluates("avg_pool2d")
+def evaluate_avg_pool(site: Site, x: Result, input_zp: Result, output_zp: Result) -> Result:
+    element, summed_in, kernel = x.type.element, accumulator(site), site.integers("kernel", 2)
+    positions = window_positions(site, kernel)
+    patches = moved(lambda image: windows(image, positions), centred(x, input_zp))
+    counts = windows(np.ones((1, *x.values.shape[1:3], 1), np.int64), positions).sum(_KERNEL_AXES)
+    sums = patches.values.sum(_KERNEL_AXES)
+    most = magnitude(patches).sum(_KERNEL_AXES, np.float64)
+    if x.is_float:
+        # The sum may overflow before it is divided.
+        overflows = (most * 2 > float_format(summed_in).largest) & ~np.isnan(sums)
+        spread = freed(patches.slack.sum(_KERNEL_AXES) / counts, overflows)
+        terms = kernel[0] * kernel[1]
+        return summed(element, summed_in, sums / counts, spread, most / counts, terms)
+    if most.max() > min(describe(summed_in).high, 2**31 - 1):
+        raise Unpredictable(f"a partial sum may overflow {summed_in}")
+    _, bits = np.frexp(counts - 1)
+    bits = bits.astype(np.int64)
+    means = scale_32(sums, ((2**30 + 1) << bits) // counts, 30 + bits, double_round=False)
+    return saturated(element, means + output_zp.values.item())
+
+
 @operator("max_pool2d", "pool", table("T -> T", pro_int="i8", int16="i16", **FLOATS, **FP8))
 def max_pool(site: Site) -> Shape | None:
     site.ignores_nan()
     return _pool(site)
+
+
+@evaluates("max_pool2d")
+def evaluate_max_pool(site: Site, x: Result) -> Result:
+    # A window always meets the image, so its padding can repeat the nearest element.
+    positions = [
+        np.clip(each, 0, x.values.shape[axis] - 1)
+        for axis, each in enumerate(window_positions(site, site.integers("kernel", 2)), 1)
+    ]
+    patches = moved(lambda image: windows(image, positions), x)
+    error = None if patches.error is None else patches.error.max(_KERNEL_AXES)
+    return tensor(x.type.element, extreme(site).reduce(patches.values, _KERNEL_AXES), error)

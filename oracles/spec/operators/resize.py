@@ -1,12 +1,23 @@
 """Resizing an image."""
 
+from typing import NamedTuple
+
 from ir.types import Shape
-from oracles.spec.definition import operator
+from oracles.spec.accuracy import (
+    approximate,
+    freed,
+    magnitude,
+    relative,
+)
+from oracles.spec.definition import evaluates, operator
 from oracles.spec.examination import COMBINATION
+from oracles.spec.formats import float_format
+from oracles.spec.lazy import NDArray, np
 from oracles.spec.rules import error_if, restriction, structure
 from oracles.spec.shapes import show
 from oracles.spec.signatures import table
 from oracles.spec.site import Site
+from oracles.spec.values import Result, Unsupported, concrete, fitted, moved, tensor, wide
 from oracles.spec.windows import output_size, size_rules
 
 LENGTHS = structure("resize.parameter-length", "scale has 4 values, and offset and border have 2")
@@ -82,3 +93,64 @@ def resize(site: Site) -> Shape | None:
     if _MODE_OF_TYPES.get((source, target), mode) != mode:
         site.report(COMBINATION, f"the spec does not list {source} -> {target} for {mode}")
     return (batch, height, width, channels)
+
+
+class _Samples(NamedTuple):
+    """Along one axis, where each output lies: `part / unit` of the way from before to after."""
+
+    before: NDArray
+    after: NDArray
+    part: NDArray
+    unit: int
+
+    def weighted(self) -> list[tuple[NDArray, NDArray]]:
+        return [(self.before, self.unit - self.part), (self.after, self.part)]
+
+
+def _samples(site: Site, axis: int, scale: Result, offset: Result) -> _Samples:
+    numerator, denominator = scale.values[2 * axis - 2 : 2 * axis].tolist()
+    places = np.arange(concrete(site.declared)[axis]) * denominator + offset.values[axis - 1]
+    whole, part = np.divmod(places, numerator)
+    last = concrete(site.shapes[0])[axis] - 1
+    return _Samples(np.maximum(whole, 0), np.minimum(whole + 1, last), part, numerator)
+
+
+def _nearest(x: Result, rows: _Samples, columns: _Samples) -> Result:
+    ys, xs = (np.where(2 * at.part >= at.unit, at.after, at.before) for at in (rows, columns))
+    result = moved(lambda image: image[:, ys[:, None], xs], x)
+    if not x.is_float:
+        return result
+    # A place just short of halfway may round up to it in a narrow format.
+    format = float_format(x.type.element)
+    ys, xs = (
+        (2 * at.part < at.unit) & (1 - 2 * at.part / at.unit <= 2 * format.epsilon)
+        for at in (rows, columns)
+    )
+    return tensor(format.name, result.values, freed(result.slack, (ys[:, None] | xs)[..., None]))
+
+
+def _bilinear(image: NDArray, rows: _Samples, columns: _Samples) -> NDArray:
+    """Scaled up by both units."""
+    total = np.zeros((), image.dtype)
+    for ys, y_weight in rows.weighted():
+        for xs, x_weight in columns.weighted():
+            total = total + image[:, ys[:, None], xs] * np.outer(y_weight, x_weight)[..., None]
+    return total
+
+
+@evaluates("resize")
+def evaluate_resize(site: Site, x: Result, scale: Result, offset: Result, border: Result) -> Result:
+    element = site.elements[-1]
+    rows, columns = _samples(site, 1, scale, offset), _samples(site, 2, scale, offset)
+    is_nearest = site.choice("mode", _MODES) == "NEAREST_NEIGHBOR"
+    if (element == x.type.element) != (is_nearest or x.is_float):
+        raise Unsupported(f"this mode from {x.type.element} to {element}")
+    if is_nearest:
+        return _nearest(x, rows, columns)
+    if not x.is_float:
+        return fitted(element, _bilinear(wide(x), rows, columns))
+    values = _bilinear(x.values, rows, columns) / (rows.unit * columns.unit)
+    peak = magnitude(x).max()
+    tolerance = np.maximum(relative(float_format(element), peak, 20), 0.006 * peak)
+    spread = freed(x.slack.max(), ~np.isfinite(values))
+    return approximate(element, values, spread, tolerance)

@@ -4,11 +4,15 @@ from collections.abc import Callable, Iterable
 
 from ir.attributes import Dense
 from ir.types import Shape, Tensor
-from oracles.spec.definition import operator
+from oracles.spec.definition import evaluates, operator
 from oracles.spec.rules import require, structure
 from oracles.spec.shapes import least_count, show, show_type
 from oracles.spec.signatures import MOVABLE, table
 from oracles.spec.site import Site
+from oracles.spec.values import (
+    Result,
+    Unsupported,
+)
 
 VALUES = structure("const_shape.values", "The values are a list of indices as long as the shape")
 RANKS = structure("shape.ranks", "The operands and result of a shape operator agree in rank")
@@ -109,3 +113,10 @@ def dim(site: Site) -> Shape | None:
     shape = site.shapes[0]
     axis = site.axis(shape)
     return _holds(site, [shape[axis] if shape else None])
+
+
+@evaluates(" ".join([*_ARITHMETIC, "const_shape concat_shape slice_shape dim"]))
+def evaluate_shape(site: Site, *operands: Result) -> Result:
+    if site.value is None:
+        raise Unsupported("its operands do not settle it")
+    return Result.of(site.value)

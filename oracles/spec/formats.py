@@ -1,0 +1,46 @@
+"""Floating-point formats."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+from ir.elements import FLOAT_FORMATS
+from oracles.spec.lazy import NDArray, np
+
+_NATIVE = {"f16": "float16", "f32": "float32", "f64": "float64"}
+
+
+class Format(NamedTuple):
+    name: str
+    fraction_bits: int
+    epsilon: float  # the unit in the last place of 1
+    least_normal: float
+    largest: float
+
+    @property
+    def is_fp8(self) -> bool:
+        return self.name.startswith("f8")
+
+    def ulp(self, magnitude: NDArray) -> NDArray:
+        _, exponent = np.frexp(np.maximum(magnitude, self.least_normal))
+        unit: NDArray = np.ldexp(self.epsilon, exponent - 1)
+        return unit
+
+    def round(self, values: NDArray) -> NDArray:
+        """To the nearest, with ties to even, and without saturating."""
+        if native := _NATIVE.get(self.name):
+            return values.astype(native).astype(np.float64)
+        unit = self.ulp(np.abs(values))
+        nearest = np.rint(values / unit) * unit
+        beyond = np.nan if self.name == "f8E4M3FN" else nearest * np.inf
+        return np.where(np.abs(nearest) > self.largest, beyond, nearest)
+
+
+@cache
+def float_format(name: str) -> Format:
+    exponent_bits, fraction_bits = FLOAT_FORMATS[name]
+    bias, epsilon = 2 ** (exponent_bits - 1) - 1, 2.0**-fraction_bits
+    # This format has no infinities, and uses their exponent for numbers.
+    largest = 448.0 if name == "f8E4M3FN" else (2 - epsilon) * 2.0**bias
+    return Format(name, fraction_bits, epsilon, 2.0 ** (1 - bias), largest)

@@ -1,0 +1,265 @@
+"""Runs programs as the TOSA specification says, and compares their results."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from ir.attributes import Dense
+from ir.elements import describe
+from ir.program import TERMINATORS, Block, Op, Program, Value
+from ir.types import ShapeType, Tensor, Type
+from oracles.spec.accuracy import flushable
+from oracles.spec.definition import EVALUATORS, PLAIN_KINDS
+from oracles.spec.examination import apply_rules
+from oracles.spec.operators import OPERATORS
+from oracles.spec.operators.builtin import callee_name
+from oracles.spec.operators.data import variable_name
+from oracles.spec.rules import Effect
+from oracles.spec.shapes import compatible, least_count, show, show_type
+from oracles.spec.signatures import alike
+from oracles.spec.site import Broken, Site, Unmodelled
+from oracles.spec.target import DEFAULT_TARGET
+from oracles.spec.values import (
+    EvaluationError,
+    Malformed,
+    Result,
+    Unpredictable,
+    Unsupported,
+    check_count,
+)
+
+__all__ = [
+    "EvaluationError",
+    "Malformed",
+    "Result",
+    "Unpredictable",
+    "Unsupported",
+    "evaluate",
+    "first_difference",
+]
+
+MOST_ITERATIONS = 1000  # of all loops and calls in a run together
+MOST_DEPTH = 100  # of regions and calls
+
+# These only move a quantized type's values; the second lot work on its storage by zero points.
+_MOVING = frozenset({"constant", "identity", "layout", "gather", "select", "builtin", "shape"})
+_ON_STORAGE = frozenset({"conv", "matmul", "pool", "table", "tosa.rescale", "tosa.clamp"})
+
+
+def evaluate(
+    program: Program, function: str | None = None, arguments: Sequence[Dense] = ()
+) -> tuple[Result, ...]:
+    """The results of the named function: by default `@main`, or else the last one."""
+    run = _Run()
+    functions = run.site.functions
+    for op in program.ops:
+        if op.name == "func.func" and op.regions and op.regions[0].ops:
+            functions[str(op.attributes.get("sym_name"))] = op
+    if function is None:
+        function = "main" if "main" in functions else next(reversed(functions), "main")
+    if function not in functions:
+        raise Unsupported(f"there is no function @{function} with a body")
+    with np.errstate(all="ignore"):
+        for op in program.ops:
+            if op.name == "tosa.variable":
+                run.step(op)
+        given = [flushable(Result.of(dense)) for dense in arguments]
+        results = run.call(functions[function], given)
+    if any(result.unset for result in results):
+        raise Unpredictable("a result comes from tensor.empty")
+    return tuple(results)
+
+
+def first_difference(expected: Sequence[Result], actual: Sequence[Result]) -> str | None:
+    """Where two lists of results differ by more than their errors allow, if they do."""
+    if len(expected) != len(actual):
+        return f"expected {len(expected)} results, got {len(actual)}"
+    for number, (ours, theirs) in enumerate(zip(expected, actual, strict=True)):
+        if ours.type.shape != theirs.type.shape or not alike(ours.type[1], theirs.type[1]):
+            return f"result {number}: expected {show_type(ours.type)}, got {show_type(theirs.type)}"
+        one, other = ours.values, theirs.values
+        same = one == other
+        if same.all():
+            continue
+        error = ours.slack + theirs.slack
+        with np.errstate(all="ignore"):
+            close = (error > 0) & (np.abs(one * 1.0 - other) <= error)
+        same = same | close | np.isinf(error) | (np.isnan(one) & np.isnan(other))
+        if not same.all():
+            at = np.unravel_index(same.argmin(), one.shape)
+            place = f" at {show([int(index) for index in at])}" if at else ""
+            within = f" (within {error[at]:.3g})" if error[at] else ""
+            return f"result {number}{place}: expected {one[at]}{within}, got {other[at]}"
+    return None
+
+
+def _kinds(elements: Sequence[str]) -> str:
+    """A letter for each: f for a float, b for a boolean, s for a shape, i for an integer."""
+    letters = {"float": "f", "bool": "b", "other": "s"}
+    return "".join(letters.get(describe(element).kind, "i") for element in elements)
+
+
+@lru_cache(maxsize=4096)
+def _has_plain_meaning(name: str, elements: tuple[str, ...]) -> bool:
+    """Whether these element types are the spec's, or differ from them only in width or sign."""
+    operator = OPERATORS[name]
+    if any(describe(element).high >= 2**63 for element in elements):
+        return False
+    if quantized := {each for each in elements if describe(each).kind == "quantized"}:
+        if operator.family in _MOVING:
+            plain = len(quantized) == 1
+        else:
+            signed = all(describe(element).low < 0 for element in quantized)
+            plain = signed and not _ON_STORAGE.isdisjoint((name, operator.family))
+        if not plain:
+            return False
+    if not operator.signatures:
+        return True
+    kinds = _kinds((elements[0], elements[-1]) if operator.variadic else elements)
+    return kinds in PLAIN_KINDS.get(name, ()) or kinds in map(_kinds, operator.by_elements)
+
+
+def _as(type: Type, value: Result) -> Result:
+    """The value as one of a declared type."""
+    if type == value.type:
+        return value
+    if isinstance(type, Tensor):
+        fits = compatible(type.shape, value.type.shape) and alike(type.element, value.type.element)
+        element = type.element
+    else:
+        shape, element = ((type.rank,), "index") if isinstance(type, ShapeType) else ((), type)
+        fits = value.type == (shape, element)
+    if not fits:
+        raise Malformed(f"{show_type(value.type)} stands where {show_type(type)} is declared")
+    if element != value.type.element and describe(element).low != describe(value.type[1]).low:
+        raise Unsupported(f"{value.type.element} taken for {element}")
+    return value._replace(type=Tensor(value.type.shape, element), scalar=isinstance(type, str))
+
+
+class _Run:
+    """The state of one run: the values in sight, the variables, and what is left of its limits."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, Result] = {}
+        self.variables: dict[str, Result] = {}
+        self.site = Site(DEFAULT_TARGET, self.constant)
+        self.iterations = 0
+        self.depth = 0
+
+    def constant(self, name: str) -> Dense:
+        """At run time the rules can see every value."""
+        return self.values[name].dense()
+
+    def spend(self) -> None:
+        self.iterations += 1
+        if self.iterations > MOST_ITERATIONS:
+            raise Unsupported(f"more than {MOST_ITERATIONS} iterations and calls")
+
+    def call(self, function: Op, arguments: Sequence[Result]) -> list[Result]:
+        outer, self.values = self.values, {}
+        results = self.block(function.regions[0], arguments)
+        self.values = outer
+        return results
+
+    def block(self, block: Block, arguments: Sequence[Result]) -> list[Result]:
+        if self.depth == MOST_DEPTH:
+            raise Unsupported(f"regions and calls nested more than {MOST_DEPTH} deep")
+        self.depth += 1
+        self.bind(block.arguments, arguments)
+        for op in block.ops:
+            if op.name in TERMINATORS:
+                self.depth -= 1
+                return self.operands(op)
+            self.step(op)
+        raise Malformed("a block has no terminator")
+
+    def bind(self, names: Sequence[Value], results: Sequence[Result]) -> None:
+        if len(names) != len(results):
+            raise Malformed(f"{len(results)} values stand where {len(names)} are declared")
+        for (name, type), result in zip(names, results, strict=True):
+            self.values[name] = _as(type, result)
+
+    def operands(self, op: Op) -> list[Result]:
+        try:
+            return [_as(type, self.values[name]) for name, type in op.operands]
+        except KeyError as error:
+            raise Malformed(f"{error.args[0]} is not defined") from None
+
+    def step(self, op: Op) -> None:
+        try:
+            operands = self.operands(op)
+            self.check(op, operands)
+            self.bind(op.results, self.compute(op, operands))
+        except EvaluationError as error:
+            raise type(error)(f"{op.name}: {error}") from None
+
+    def check(self, op: Op, operands: Sequence[Result]) -> None:
+        """Applies the verifier's rules at the sizes and values of this run."""
+        operator, site = OPERATORS.get(op.name), self.site
+        if operator is None:
+            raise Unsupported("it is not modelled")
+        types: list[Type] = []
+        for (name, type), operand in zip(op.operands, operands, strict=True):
+            types.append(operand.type if isinstance(type, Tensor) else type)
+            if operand.unset and op.name != "tensor.dim":
+                raise Unpredictable(f"{name} comes from tensor.empty")
+            if operand.error is not None and not operand.is_float:
+                raise Unpredictable(f"{name} is an integer that is not exact")
+        types += [value.type for value in op.results]
+        site.violations.clear()
+        site.unknown.clear()
+        try:
+            site.declared = apply_rules(site, operator, op, types)
+        except Unmodelled as error:
+            raise Unsupported(str(error)) from None
+        except Broken:
+            pass  # the violation that ended it is raised next
+        for effect, failure in (
+            (Effect.MEANINGLESS, Malformed),
+            (Effect.UNPREDICTABLE, Unpredictable),
+        ):
+            for rule, _, message in site.violations:
+                if rule.effect is effect:
+                    raise failure(f"{message} [{rule.id}]")
+        if not _has_plain_meaning(op.name, tuple(site.elements)):
+            raise Unsupported(f"the element types {', '.join(site.elements)}")
+        check_count(least_count(site.declared))
+
+    def compute(self, op: Op, operands: list[Result]) -> Sequence[Result]:
+        site = self.site
+        if evaluator := EVALUATORS.get(op.name):
+            results = evaluator(site, *operands)
+            return (results,) if isinstance(results, Result) else results
+        match op.name:
+            case "tosa.cond_if":
+                branch = op.regions[0 if _holds(operands[0]) else 1]
+                return self.block(branch, operands[1:] if branch.arguments else ())
+            case "tosa.while_loop":
+                while _holds(self.block(op.regions[0], operands)[0]):
+                    self.spend()
+                    operands = self.block(op.regions[1], operands)
+                return operands
+            case "func.call":
+                self.spend()
+                return self.call(site.functions[callee_name(site)], operands)
+            case "tosa.variable":
+                if isinstance(initial := op.attributes.get("initial_value"), Dense):
+                    self.variables[variable_name(site)] = flushable(Result.of(initial))
+                return ()
+            case "tosa.variable_write":
+                self.variables[variable_name(site)] = operands[0]
+                return ()
+            case "tosa.variable_read":
+                if (name := variable_name(site)) not in self.variables:
+                    raise Unpredictable(f"@{name} is read before it is written")
+                return (self.variables[name],)
+        raise Unsupported("the spec does not say what it computes")
+
+
+def _holds(condition: Result) -> bool:
+    if condition.unset:
+        raise Unpredictable("the condition comes from tensor.empty")
+    if condition.values.size != 1:
+        raise Malformed(f"the condition is {show(condition.type.shape)}")
+    return bool(condition.values.item())
