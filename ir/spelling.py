@@ -8,7 +8,7 @@ from ir.attributes import Enum
 from ir.errors import InputError
 from ir.program import Block, Op, Program, walk
 from ir.releases import layout, modes, names, scaling, variables, zero_points
-from ir.releases.change import Change, History
+from ir.releases.change import Change, History, tosa
 from ir.releases.rewriting import Constants, Rewrite, Unspellable, rewrite_body
 from ir.releases.zero_points import INFO
 from ir.types import ShapeType
@@ -33,12 +33,16 @@ _HISTORIES = tuple(
     for family in (layout, modes, names, scaling, variables, zero_points)
     for history in family.HISTORIES
 )
-# An old form of these can be told from a new one that lost operands only by its surroundings.
-_TELLING_ATTRIBUTES = frozenset({INFO, "shift", "out_shape"})
-_OPERANDS_ONLY_ADDED = frozenset(
-    f"tosa.{name}"
-    for name in ("avg_pool2d", "conv2d", "conv3d", "depthwise_conv2d", "fully_connected")
-) | {"tosa.matmul", "tosa.mul", "tosa.negate", "tosa.pad"}
+_ONLY_OPERANDS_CHANGED = tosa(
+    "avg_pool2d",
+    "conv2d",
+    "conv3d",
+    "depthwise_conv2d",
+    "fully_connected",
+    "matmul",
+    "negate",
+    "pad",
+)
 
 
 def _index_changes() -> dict[str, list[Change]]:
@@ -120,13 +124,15 @@ def _present(history: History, accepted: set[str]) -> tuple[Change, ...]:
     for count in range(len(history.changes), 0, -1):
         if forms[count] and not (history.changes[count - 1].ignorable and forms[count - 1]):
             return history.changes[:count]
-    if not forms[0]:
-        raise InputError(
-            f"the compiler accepts no known form of {history.ops[0]} "
-            f"(probes: {', '.join(_forms(history))}); "
-            "it may lack the TOSA dialect, or be newer than this tosafuzz"
-        )
-    return ()
+    if forms[0]:
+        return ()
+    if history.optional:
+        return history.changes
+    raise InputError(
+        f"the compiler accepts no known form of {history.ops[0]} "
+        f"(probes: {', '.join(_forms(history))}); "
+        "it may lack the TOSA dialect, or be newer than this tosafuzz"
+    )
 
 
 def _mentions(ops: tuple[Op, ...], names: Mapping[str, object]) -> bool:
@@ -164,7 +170,7 @@ def _lower_op(missing: list[Change], op: Op, constants: Constants) -> Op:
         if change.is_old(op):
             # Had it been old, `lift` would have rewritten it. Passing it on would repair it.
             if _is_ambiguous(op) and _lift_op(False, op, constants) is not op:
-                raise Unspellable(f"{op.name}: it lacks operands that older releases do without")
+                raise Unspellable(f"{op.name}: its faulty operands are right in an older release")
             return op
     for change in missing:
         op = change.lower(op, constants)
@@ -186,9 +192,10 @@ def _lift_op(is_new_program: bool, op: Op, constants: Constants) -> Op:
 
 
 def _is_ambiguous(op: Op) -> bool:
-    if op.name == "tosa.pad":
-        return len(op.operands) == 2 and isinstance(op.operands[1].type, ShapeType)
-    return op.name in _OPERANDS_ONLY_ADDED and _TELLING_ATTRIBUTES.isdisjoint(op.attributes)
+    """Whether an old form could as well be a new one with a fault in its operands."""
+    if op.name == "tosa.pad" and not any(isinstance(v.type, ShapeType) for v in op.operands):
+        return False
+    return op.name in _ONLY_OPERANDS_CHANGED and INFO not in op.attributes
 
 
 def _is_new(program: Program) -> bool:

@@ -39,6 +39,7 @@ class History:
     ops: tuple[str, ...]  # under every name that they have had
     first_probe: str
     changes: tuple[Change, ...]
+    optional: bool = False  # their dialect may be left out of a tool
 
 
 def tosa(*names: str) -> tuple[str, ...]:

@@ -181,5 +181,6 @@ HISTORIES = (
                 ignorable=True,
             ),
         ),
+        optional=True,
     ),
 )

@@ -90,6 +90,12 @@ def _rounded(value: float, element: str) -> float:
     return float_from_bits(float_to_bits(value, element), element)
 
 
+def _converted(scalar: Scalar, element: str) -> float:
+    if scalar.element == element:
+        return scalar.value
+    return _rounded(_rounded(scalar.value, scalar.element), element)
+
+
 def _saturated(value: float, element: str) -> int:
     _, _, low, high = describe(element)
     return 0 if math.isnan(value) else int(min(max(value, low), high))
@@ -103,7 +109,7 @@ def _lift_bounds(op: Op, constants: Constants) -> Op:
     require(all(describe(s.element).kind == "float" for s in floats), op, "a bound is no float")
     kind, _, least, most = describe(element)
     if kind == "float":
-        low, high = (_rounded(_rounded(s.value, s.element), element) for s in floats)
+        low, high = (_converted(scalar, element) for scalar in floats)
     else:
         require(kind != "other" and low <= most and high >= least, op, "a bound is out of range")
         low, high = max(low, least), min(high, most)
@@ -131,8 +137,9 @@ def _lower_float_bounds(op: Op, constants: Constants) -> Op:
     bounds = {}
     for key in _OLD_BOUNDS[2:]:
         scalar = scalar_of(op, key)
-        value = _rounded(scalar.value, scalar.element)
-        require(math.isnan(value) or _rounded(value, "f32") == value, op, f"{key} is not an f32")
+        value = _converted(scalar, "f32")
+        is_exact = scalar.element != "f64" or value == scalar.value or math.isnan(value)
+        require(is_exact, op, f"{key} is not an f32")
         bounds[key] = Scalar(value, "f32")
     return edit(op, add=bounds)
 

@@ -14,19 +14,15 @@ _ROUNDINGS = ("SINGLE_ROUND", "DOUBLE_ROUND")
 
 
 def _lift_shift(op: Op, constants: Constants) -> Op:
-    shift = scalar_of(op, "shift", "i8").value if "shift" in op.attributes else 0
+    shift = scalar_of(op, "shift", "i8").value
     return edit(op, (*op.operands, constants.add_list(op, (shift,), "i8")), drop=("shift",))
 
 
 def _lower_shift(op: Op, constants: Constants) -> Op:
+    has_operands(op, 3)
     require(op.operands[2].type == Tensor((1,), "i8"), op, "its shift is not a tensor<1xi8>")
     (shift,) = constants.integers(op, op.operands[2], "shift")
     return edit(op, op.operands[:2], {"shift": Scalar(shift, "i8")})
-
-
-def _keep_shift(op: Op, constants: Constants) -> Op:
-    has_operands(op, 3)
-    return op
 
 
 def _lift_rounding(op: Op, constants: Constants) -> Op:
@@ -100,6 +96,11 @@ def _lower_operands(op: Op, constants: Constants) -> Op:
     return edit(op, op.operands[:1], attributes)
 
 
+def _has_wide_shifts(op: Op) -> bool:
+    shifts = op.attributes.get("shift")
+    return isinstance(shifts, Array) and shifts.element == "i32"
+
+
 def _retype_shifts(op: Op, source: str, target: str) -> Op:
     shifts = list_of(op, "shift", source)
     require(fits(shifts, "i8"), op, "a shift does not fit in i8")
@@ -151,19 +152,10 @@ HISTORIES = (
             Change(
                 "mul-shift-operand",
                 20,
-                _mul(""),
+                _mul("1xi8"),
                 lambda op: len(op.operands) == 2 and "shift" in op.attributes,
                 _lift_shift,
                 _lower_shift,
-            ),
-            Change(
-                "mul-shift-required",
-                21,
-                _mul("1xi8"),
-                lambda op: len(op.operands) == 2,
-                _lift_shift,
-                _keep_shift,
-                ignorable=True,
             ),
         ),
     ),
@@ -175,9 +167,7 @@ HISTORIES = (
                 "rescale-shift-i8",
                 18,
                 _rescale_of_attributes("i8", MEANINGLESS),
-                lambda op: (
-                    isinstance(s := op.attributes.get("shift"), Array) and s.element == "i32"
-                ),
+                _has_wide_shifts,
                 lambda op, _: _retype_shifts(op, "i32", "i8"),
                 lambda op, _: _retype_shifts(op, "i8", "i32"),
             ),

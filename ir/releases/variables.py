@@ -1,6 +1,6 @@
 """Variables: their name, their type, and the operations that read and write them."""
 
-from ir.attributes import Attribute, Dense, TypeAttr
+from ir.attributes import Dense, TypeAttr
 from ir.program import Op
 from ir.releases.change import (
     EMPTY_PROBE,
@@ -13,18 +13,12 @@ from ir.releases.change import (
 )
 from ir.releases.rewriting import Constants, Unspellable, edit, expand
 from ir.types import Tensor
-
-_DYNAMIC = -1
+from ir.variables import DYNAMIC, split_type
 
 
 def _whole_type(op: Op) -> Tensor | None:
     stated = op.attributes.get("type")
     return stated.type if isinstance(stated, TypeAttr) and isinstance(stated.type, Tensor) else None
-
-
-def split_type(shape: tuple[int | None, ...], element: str) -> dict[str, Attribute]:
-    sizes = tuple(_DYNAMIC if size is None else size for size in shape)
-    return {"var_shape": Dense(Tensor((len(sizes),), "index"), sizes), "type": TypeAttr(element)}
 
 
 def _lift_type(op: Op, constants: Constants) -> Op:
@@ -38,8 +32,8 @@ def _lower_type(op: Op, constants: Constants) -> Op:
     match op.attributes.get("var_shape"), op.attributes.get("type"):
         case Dense(Tensor((_,), "index")) as dense, TypeAttr(str(element)):
             sizes = expand(op, dense, "var_shape")
-            if all(size >= _DYNAMIC for size in sizes):
-                shape = tuple(None if size == _DYNAMIC else size for size in sizes)
+            if all(size >= DYNAMIC for size in sizes):
+                shape = tuple(None if size == DYNAMIC else size for size in sizes)
                 return edit(op, add={"type": TypeAttr(Tensor(shape, element))}, drop=("var_shape",))
     raise Unspellable(f"{op.name}: its var_shape and type do not make a tensor type")
 

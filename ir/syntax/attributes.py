@@ -35,13 +35,13 @@ _DEFAULTS = {
 _BRACKETED_WORDS = frozenset({"affine_map", "affine_set", "sparse", "strided", "distinct"})
 _FLAT_DICTIONARY = re.compile(r"\{[^{}\n]{0,1000}+\}")
 _DIALECT_NAME = re.compile(r"#[A-Za-z_][\w$.-]*+")
-_ENUM = re.compile(r"#tosa\.(\w++)< ?(\w++) ?>")
+_ENUM = re.compile(r"#tosa\.(\w++)<\s*+(\w++)\s*+>")
 _INTEGER_LISTS = re.compile(r"[][, 0-9-]*+")
 
 
 def read_dictionary(scanner: Scanner) -> dict[str, Attribute]:
     flat = _FLAT_DICTIONARY.match(scanner.text, scanner.position)
-    if flat and (entries := _flat_dictionary(flat[0])) is not None:
+    if flat and (entries := flat_dictionary(flat[0])) is not None:
         scanner.move(flat.end())
         return entries.copy()
     return _read_entries(scanner)
@@ -52,7 +52,7 @@ def read_optional_dictionary(scanner: Scanner) -> dict[str, Attribute]:
 
 
 @lru_cache(maxsize=4096)
-def _flat_dictionary(text: str) -> dict[str, Attribute] | None:
+def flat_dictionary(text: str) -> dict[str, Attribute] | None:
     return read_alone(_read_entries, text)
 
 
@@ -170,6 +170,7 @@ def to_array(scanner: Scanner, items: str, element: str, at: int) -> Array:
 
 def _read_dialect_attribute(scanner: Scanner) -> Attribute:
     if enum := scanner.match(_ENUM):
+        _read_type_suffix(scanner)
         return Enum(enum[1], enum[2])
     at = scanner.position
     name = scanner.take(_DIALECT_NAME, "an attribute")[0]

@@ -11,7 +11,7 @@ from ir.syntax.attributes import (
     read_typed_value,
 )
 from ir.syntax.numbers import NUMBER, to_numbers
-from ir.syntax.reader import Argument, Parts, Reader, Use, drop_implied_type
+from ir.syntax.reader import Argument, Parts, Reader, Use, drop_implied_type, read_argument
 from ir.syntax.scanner import WORD, Scanner
 from ir.syntax.types import read_signature, read_type, read_types
 from ir.types import Tensor, Type
@@ -64,7 +64,7 @@ def _read_signature_list(
     scanner.expect("(")
     for _ in scanner.items(")"):
         if scanner.at("%"):
-            named.append(reader.argument())
+            named.append(read_argument(scanner))
             types.append(named[-1][1])
         else:
             types.append(read_type(scanner))

@@ -2,7 +2,6 @@
 
 from ir.attributes import Attribute, Enum, Scalar
 from ir.program import Block, Op
-from ir.releases.variables import split_type
 from ir.syntax.attributes import (
     ENUM_CASE,
     ENUM_KINDS,
@@ -18,6 +17,7 @@ from ir.syntax.reader import NAME, Parts, Reader, Use
 from ir.syntax.scanner import WORD, Scanner
 from ir.syntax.types import read_result_types, read_signature, read_type, read_type_list
 from ir.types import Tensor, Type
+from ir.variables import split_type
 from ir.verbatim import UNKNOWN_TYPE
 
 

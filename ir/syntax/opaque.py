@@ -22,7 +22,7 @@ _STARTS_CONTINUATION = re.compile(
 )
 _STARTS_OPERATION = re.compile(rf"(?:func\.)?return\b|tosa\.|{USE.pattern}(?::\d++)?{SPACE}=")
 _FOUR_WORDS = re.compile(r"(?: [A-Za-z]++){4}(?![^ \n.,?])")
-_SYMBOL_OR_VALUE = re.compile(r'[@%][\w"]|\{\n')
+_SYMBOL_OR_VALUE = re.compile(r'@[\w"$.]++ ?(?:[(:{=<\[]|attributes)|%\w|\{\n')
 _REGION = re.compile(r"\{(?:\n|[^{}%]*+%|\s*+\})")
 _STRING = re.compile(STRING)
 # No other step names values like this, so those defined within the text never clash.

@@ -9,7 +9,7 @@ from ir.attributes import Attribute, Raw, TypeAttr
 from ir.limits import MAX_NESTING
 from ir.printer import implied_type
 from ir.program import Block, Op, Value
-from ir.syntax.attributes import read_dictionary, read_optional_dictionary
+from ir.syntax.attributes import flat_dictionary, read_dictionary, read_optional_dictionary
 from ir.syntax.scanner import SPACE, SUFFIX, WORD, Scanner, read_alone
 from ir.syntax.scopes import ISOLATED, Scope
 from ir.syntax.types import Signature, read_signature, read_type, same_type
@@ -28,7 +28,11 @@ _ONE_LINE = re.compile(
     rf"|(tosa\.(?!cond_if|while_loop|yield|variable)[a-z_0-9]++) ({_USES}))"
     rf"([^\n]{{0,1500}}+)(?<!\{{)\n{SPACE}"
 )
-_NO_SIGNATURE = re.compile(r": \(\) -> \(\)")
+# The lines around the region of a module or a function, as MLIR prints them.
+_OPENING = re.compile(r'"(builtin\.module|func\.func)"\(\) (?:<(\{[^{}\n]{0,1000}+\})> )?\((?=\{)')
+_CLOSING = re.compile(r"\) : \(\) -> \(\)")
+_ONE_LINE_ARGUMENTS = re.compile(r"\([^()\n]{0,1000}+\)")
+_VALUE_SIZE = 256  # roughly, in bytes
 
 # A value's name in the text, and its position.
 Use: TypeAlias = tuple[str, int]
@@ -58,6 +62,26 @@ def _tail(text: str) -> tuple[dict[str, Attribute], Signature] | None:
     return read_alone(_read_tail, text)
 
 
+def read_argument(scanner: Scanner) -> Argument:
+    name = scanner.take(NAME, "an argument's name")
+    scanner.expect(":")
+    return name[0], read_type(scanner), name.start()
+
+
+def _read_block_arguments(scanner: Scanner) -> list[Argument]:
+    arguments = []
+    scanner.expect("(")
+    for _ in scanner.items(")"):
+        arguments.append(read_argument(scanner))
+        scanner.skip_location()
+    return arguments
+
+
+@lru_cache(maxsize=4096)
+def _block_arguments(text: str) -> list[Argument] | None:
+    return read_alone(_read_block_arguments, text)
+
+
 def _read_properties(scanner: Scanner) -> dict[str, Attribute]:
     if not scanner.accept("<"):
         return {}
@@ -85,6 +109,8 @@ class Reader:
     def operation(self) -> Op:
         scanner = self.scanner
         at, line = scanner.position, scanner.line()
+        if (match := _OPENING.match(scanner.text, at)) and (op := self._container(match, line)):
+            return op
         if (match := _ONE_LINE.match(scanner.text, at)) and (op := self._one_line(match, line)):
             scanner.skip_location()
             return op
@@ -94,7 +120,7 @@ class Reader:
         name, operands, types, attributes, regions = parts
         named = sum([size for _, size in groups])
         if types is None:
-            scanner.grow(8 * named)
+            scanner.grow(_VALUE_SIZE * named)
             types = (UNKNOWN_TYPE,) * named
         if groups and named != len(types):
             scanner.fail(f"{name} has {len(types)} results, but {named} are named", at)
@@ -122,6 +148,24 @@ class Reader:
         self.scanner.position = match.end()
         return Op(name, operands, results, attributes.copy(), (), line)
 
+    def _container(self, match: re.Match[str], line: int) -> Op | None:
+        scanner, name = self.scanner, match[1]
+        properties = flat_dictionary(match[2]) if match[2] else {}
+        if properties is None:
+            return None
+        scanner.position = match.end()
+        regions = (self.region(isolated=True),)
+        attributes = properties.copy()
+        if not scanner.match(_CLOSING):
+            scanner.expect(")")
+            attributes |= read_optional_dictionary(scanner)
+            scanner.expect(":")
+            if read_signature(scanner) != ((), ()):
+                scanner.fail(f"{name} has no operands or results", match.start())
+        scanner.skip_location()
+        drop_implied_type(attributes, regions)
+        return Op(name, (), (), attributes, regions, line)
+
     def _result_groups(self) -> list[tuple[str, int]]:
         scanner = self.scanner
         if not scanner.at("%"):
@@ -132,7 +176,7 @@ class Reader:
     def _generic(self) -> Parts:
         scanner = self.scanner
         name = scanner.take(_GENERIC_NAME, "an operation's name")[1]
-        uses = [] if scanner.accept("()") else self.bracketed_uses("(", ")")
+        uses = self.bracketed_uses("(", ")")
         attributes: dict[str, Attribute] = {}
         if scanner.accept("["):
             labels = [scanner.take(_LABEL, "a block's name")[0] for _ in scanner.items("]")]
@@ -145,8 +189,6 @@ class Reader:
         attributes |= read_optional_dictionary(scanner)
         if name == "func.func":
             drop_implied_type(attributes, regions)
-        if not uses and scanner.match(_NO_SIGNATURE):
-            return Parts(name, (), (), attributes, tuple(regions))
         scanner.expect(":")
         inputs, results = read_signature(scanner)
         return Parts(name, self.resolve(uses, inputs), results, attributes, tuple(regions))
@@ -172,11 +214,6 @@ class Reader:
             self.scanner.fail(f"{len(uses)} operands are given {len(types)} types", at)
         pairs = zip(uses, types, strict=True)
         return tuple([self.scope.use(name, type, at) for (name, at), type in pairs])
-
-    def argument(self) -> Argument:
-        name = self.scanner.take(NAME, "an argument's name")
-        self.scanner.expect(":")
-        return name[0], read_type(self.scanner), name.start()
 
     def region(self, arguments: Sequence[Argument] = (), isolated: bool = False) -> Block:
         scanner, outer = self.scanner, self.scope
@@ -210,10 +247,12 @@ class Reader:
         line = scanner.line()
         self.scope.start_block()
         name = scanner.take(_LABEL, "a block's name")[0]
-        values = []
-        if scanner.accept("("):
-            for _ in scanner.items(")"):
-                values.append(self.scope.define(*self.argument()))
-                scanner.skip_location()
+        at = scanner.position
+        text = scanner.peek(_ONE_LINE_ARGUMENTS)
+        if arguments := _block_arguments(text):
+            scanner.move(at + len(text))
+        else:
+            arguments = _read_block_arguments(scanner) if scanner.at("(") else []
+        values = [self.scope.define(value, type, at) for value, type, _ in arguments]
         scanner.expect(":")
         return Op(name, (), tuple(values), {}, (), line)

@@ -65,6 +65,7 @@ def same_type(first: Type, second: Type) -> bool:
     return first == second or _plainest(first) == _plainest(second)
 
 
+@lru_cache(maxsize=64)
 def _plainest(type: Type) -> str:
     return _IMPLIED.sub("", _DECIMAL.sub(lambda match: repr(float(match[0])), print_type(type)))
 
