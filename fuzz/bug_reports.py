@@ -161,7 +161,7 @@ def _take_reproducers(text: str, path: Path) -> tuple[str, list[Command]]:
     start = metadata.start() if metadata else len(text)
     trailer = _EMPTY_METADATA.sub(_blank, _REPRODUCER.sub(remove, text[start:]))
     text = text[:start] + trailer
-    if re.search(r"\bmlir_reproducer\b", re.sub(rf"{_STRING}|//.*", "", text)):
+    if re.search(r"\bmlir_reproducer\b", re.sub(rf"{_STRING}?|//.*", "", text)):
         raise _unread_reproducer(path)
     return text, commands
 

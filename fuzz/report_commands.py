@@ -13,7 +13,7 @@ Command: TypeAlias = tuple[str, ...]
 MAX_COMMAND_LENGTH = 1 << 16
 
 TOOL = r"(?!-)[\w%~$./{}+-]*-opt(?:-\d+)?(?:\.exe)?"
-_RUN = re.compile(r"\s*(?://+|#|;)?\s*RUN:(.*)")
+_RUN = re.compile(r"\s*+(?://+|#|;)?\s*RUN:(.*)")
 # After a prompt, a pipe, a label or a backtick, and followed by a flag or a file: not in prose.
 _PASTED = re.compile(
     rf"(?:^\s*|^\s*//\s*|[$>#:|] +|`)({TOOL}\s+(?:[-<%@\\]|[\w~./-]*\.\w)[^`]*)",

@@ -57,14 +57,19 @@ def parse_crash(returncode: int, stderr: str) -> Crash | None:
         return None
     log = _DIAGNOSTIC.sub("", _QUOTED_SOURCE.sub("", stderr))
     dump = _STACK_DUMP.search(log) if returncode != 0 else None
-    stack = read_stack(log[dump.start() :] if dump else log, from_handler=True)
+    fatal_error = _FATAL_ERROR.search(log) if returncode != 0 else None
+    stack = read_stack(
+        log[dump.start() :] if dump else log,
+        from_handler=True,
+        llvm_aborted=fatal_error is not None or "UNREACHABLE executed" in log,
+    )
 
     if signal in FAULTS or dump:
         for reason, pattern in _ABORTS:
             if match := pattern.search(log):
                 return _crash(reason, "".join(match.groups("")), stack)
-    if returncode != 0 and (match := _FATAL_ERROR.search(log)):
-        return _crash("LLVM ERROR", match[1], stack)
+    if fatal_error:
+        return _crash("LLVM ERROR", fatal_error[1], stack)
     if report := _sanitizer_report(log):
         return report
     if signal is None and not (dump and stack.depth):

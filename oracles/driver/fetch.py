@@ -126,3 +126,7 @@ def _prune(prefix: Path) -> None:
             shutil.rmtree(entry)
         else:
             entry.unlink()
+    for library in prefix.glob("lib/libMLIR*.so"):
+        # Only linkers use the unversioned name, and in some releases it is a second copy.
+        if any(library.parent.glob(f"{library.name}.*")):
+            library.unlink()

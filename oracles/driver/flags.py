@@ -1,5 +1,6 @@
 """Read a user's mlir-opt arguments, and refuse dangerous ones that came from a file."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -83,7 +84,7 @@ def read_flags(arguments: Sequence[str], passes: Mapping[str, PassInfo]) -> Invo
             stages.append(flag.value or "")
         elif flag.name in passes:
             stages.append(Pass(flag.name, flag.value or ""))
-        elif flag.name in _INPUT_PATH_FLAGS and flag.value and Path(flag.value).parts[1:]:
+        elif flag.name in _INPUT_PATH_FLAGS and flag.value and os.access(flag.value, os.F_OK):
             # The compiler runs in a scratch folder.
             extra.append(str(replace(flag, value=str(Path(flag.value).absolute()))))
         else:

@@ -41,7 +41,10 @@ _LONGEST_LINE = 1 << 16
 _SYSTEM_MODULE = re.compile(
     r"lib(c|pthread|stdc\+\+|c\+\+|c\+\+abi|gcc_s|[almt]san|ubsan|clang_rt|system_\w+)[.-]"
 )
-_SYSTEM_SOURCE = re.compile(r"(^\./|/glibc[^/]*/)(nptl|signal|stdlib|assert|string|malloc|libio)/")
+_SYSTEM_SOURCE = re.compile(
+    r"(^\./|/glibc[^/]*/)(nptl|signal|stdlib|assert|intl|string|malloc|libio|debug)/"
+    r"|/sysdeps/|/libsanitizer/|/compiler-rt/"
+)
 _TRAMPOLINES = ("__restore_rt", "_sigtramp", "__kernel_rt_sigreturn")
 _MACHINERY = re.compile(
     r"(__GI_|__interceptor_|__(a|ub|m|t)san|__sanitizer|__pthread_kill|__assert|__cxa_|__cxxabi)"
@@ -56,15 +59,21 @@ _ANONYMOUS = "(anonymous namespace)"
 _QUALIFIERS = re.compile(r"( const| volatile| &&?| \[clone [^\]]*\]| \(\.[\w.]+\))+$")
 
 
-def read_stack(text: str, *, from_handler: bool) -> Stack:
-    """The first trace in `text`. One printed by a signal handler starts with the handler."""
+def read_stack(text: str, *, from_handler: bool, llvm_aborted: bool = False) -> Stack:
+    """The first trace in `text`. One printed by a signal handler starts with the handler.
+
+    With `llvm_aborted`, the caller of `abort` is LLVM's error reporter, even if it has no name.
+    """
     lines = _first_trace(text)
     depth = len(lines)
     trampoline = next(filter(_is_trampoline, lines), None) if from_handler else None
     if trampoline:
         lines = lines[lines.index(trampoline) + 1 :]
-    wild = bool(lines) and _is_wild(lines[0], trampoline)
-    tame = (line for line in lines if not _is_wild(line, trampoline))
+    # The unwinder stops at the handler when the jump was to address zero.
+    wild = _is_wild(lines[0], trampoline) if lines else trampoline is not None
+    tame = list(dropwhile(_is_system, (line for line in lines if not _is_wild(line, trampoline))))
+    if llvm_aborted:
+        tame = list(dropwhile(_is_unnamed_in_llvm, tame[1:]))
     frames = tuple(
         Frame(
             line.module, line.function and _bare_name(line.function), f"{line.address % 4096:03x}"
@@ -117,19 +126,22 @@ def _is_wild(line: _Line, trampoline: _Line | None) -> bool:
     )
 
 
+def _is_system(line: _Line) -> bool:
+    return bool(_SYSTEM_MODULE.match(line.module) or _SYSTEM_SOURCE.search(line.source))
+
+
+def _is_unnamed_in_llvm(line: _Line) -> bool:
+    return line.function is None and line.module.startswith("libLLVM")
+
+
 def _is_machinery(line: _Line) -> bool:
-    return bool(
-        _SYSTEM_MODULE.match(line.module)
-        or _SYSTEM_SOURCE.search(line.source)
-        or "/libsanitizer/" in line.source
-        or "/compiler-rt/" in line.source
-        or _MACHINERY.match(line.function or "")
-    )
+    return _is_system(line) or bool(_MACHINERY.match(line.function or ""))
 
 
 def _bare_name(signature: str) -> str:
     """`void ns::f<int>(int) const` gives `ns::f<int>`."""
-    signature = _QUALIFIERS.sub("", signature)
+    # Demanglers differ over the space in `> >`.
+    signature = re.sub(r"> (?=>)", ">", _QUALIFIERS.sub("", signature))
     # Blank out the brackets and spaces that are part of a name, keeping every index.
     masked = _OPERATOR.sub(lambda match: "_" * len(match[0]), signature)
     masked = masked.replace(_ANONYMOUS, "_" * len(_ANONYMOUS)).replace(") const::", ")______::")
