@@ -61,7 +61,7 @@ def probe(name: str, operands: str, result: str, attributes: str = "") -> str:
             types.append(f"tensor<{text}>")
             arguments.append(f"%v{index}: {types[-1]}")
     names = ", ".join(f"%v{index}" for index in range(len(types)))
-    results = ", ".join(text if "<" in text else f"tensor<{text}>" for text in result.split())
+    results = ", ".join(text if text[0] == "!" else f"tensor<{text}>" for text in result.split())
     operation = name if "." in name else f"tosa.{name}"
     lines.append(f'"{operation}"({names}) {{{attributes}}} : ({", ".join(types)}) -> ({results})')
     body = "".join(f"  {line}\n" for line in lines)

@@ -3,7 +3,7 @@
 import math
 
 from ir.attributes import Attribute, Enum, Scalar
-from ir.bits import float_from_bits, float_to_bits
+from ir.bits import float_from_bits, float_to_bits, wrap
 from ir.elements import describe
 from ir.program import Op
 from ir.releases.change import Change, History, has_operands, probe, tosa
@@ -17,6 +17,7 @@ from ir.releases.rewriting import (
     same_storage,
     storage,
 )
+from ir.types import Tensor
 
 _CASES = {
     "nan_mode": ("PROPAGATE", "IGNORE"),
@@ -124,13 +125,33 @@ def _lower_bounds(op: Op, constants: Constants) -> Op:
     bounds: dict[str, Attribute] = {}
     for side in ("min", "max"):
         scalar = scalar_of(op, f"{side}_val")
-        value = scalar.value
+        value = wrap(int(scalar.value), element) if _unsigned_storage(op) else scalar.value
         require(same_storage(scalar.element, element), op, "a bound's type is not the input's")
         require(fits((value,), element), op, "a bound is out of range")
         require(kind == "float" or fits((value,), "i64"), op, "a bound does not fit in i64")
         bounds[f"{side}_int"] = Scalar(_saturated(value, "i64"), "i64")
         bounds[f"{side}_fp"] = Scalar(float(value), element if kind == "float" else "f32")
     return edit(op, add=bounds, drop=("min_val", "max_val"))
+
+
+def _unsigned_storage(op: Op) -> int:
+    """The width of an input that is quantized into an unsigned integer, or 0."""
+    type = op.operands[0].type if op.operands else None
+    kind, bits, low, _ = describe(type.element if isinstance(type, Tensor) else "")
+    return bits if kind == "quantized" and low == 0 else 0
+
+
+def _has_signless_bounds(op: Op) -> bool:
+    bound = op.attributes.get("min_val")
+    return isinstance(bound, Scalar) and bound.element == f"i{_unsigned_storage(op)}"
+
+
+def _resign_bounds(op: Op, source: str, target: str) -> Op:
+    if not (bits := _unsigned_storage(op)):
+        return op
+    source, target = f"{source}{bits}", f"{target}{bits}"
+    values = {key: int(scalar_of(op, key, source).value) for key in ("min_val", "max_val")}
+    return edit(op, add={key: Scalar(wrap(value, target), target) for key, value in values.items()})
 
 
 def _lower_float_bounds(op: Op, constants: Constants) -> Op:
@@ -161,6 +182,7 @@ def _clamp(element: str) -> str:
     return probe("clamp", f"1x{element}", f"1x{element}", bounds)
 
 
+_QUANTIZED = "1x!quant.uniform<u8:f32,0.5>"
 # A value of the wrong kind is accepted only where its key means nothing.
 MEANINGLESS = "0 : i32"
 
@@ -198,6 +220,14 @@ HISTORIES = (
                 lambda op: "min_int" in op.attributes and "min_val" not in op.attributes,
                 _lift_bounds,
                 _lower_bounds,
+            ),
+            Change(
+                "clamp-unsigned-storage",
+                22,
+                probe("clamp", _QUANTIZED, _QUANTIZED, "min_val = 0 : ui8, max_val = 1 : ui8"),
+                _has_signless_bounds,
+                lambda op, _: _resign_bounds(op, "i", "ui"),
+                lambda op, _: _resign_bounds(op, "ui", "i"),
             ),
         ),
     ),

@@ -90,6 +90,8 @@ def _read_tokens(scanner: Scanner, at: int) -> list[tuple[str, int]]:
         scanner.track(match, closers)
         if _ALIAS.fullmatch(token) and not text.startswith("<", end):
             token = scanner.alias_text(token, at)
+            if "%" in _STRING.sub("", token):
+                scanner.fail("an alias cannot name a value", at)
         tokens += [(space, at), (token, at)] if space else [(token, at)]
         space, at = "", end
     if closers:

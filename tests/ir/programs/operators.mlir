@@ -25,6 +25,13 @@ func.func @clamp_integer(%arg0: tensor<2xi8>) -> tensor<2xi8> {
 }
 
 // -----
+!q = tensor<2x!quant.uniform<u8:f32, 0.5>>
+func.func @clamp_quantized(%arg0: !q) -> !q {
+  %0 = tosa.clamp %arg0 {min_val = 130 : ui8, max_val = 200 : ui8} : (!q) -> !q
+  return %0 : !q
+}
+
+// -----
 func.func @conv2d(%arg0: tensor<1x2x2x1xi8>, %arg1: tensor<1x1x1x1xi8>, %arg2: tensor<1xi32>) -> tensor<1x2x2x1xi32> {
   %c3 = "tosa.const"() {values = dense<0> : tensor<1xi8>} : () -> tensor<1xi8>
   %c4 = "tosa.const"() {values = dense<0> : tensor<1xi8>} : () -> tensor<1xi8>
