@@ -26,7 +26,8 @@ ACCUMULATOR = restriction("types.accumulator", "The spec lists the accumulator f
 PROFILE = restriction("types.profile", "The target's profiles and extensions cover the types")
 TENSOR_SIZE = restriction("level.tensor-size", "The bytes of a tensor are within the level", TOSA_1)
 
-# No shape that any level allows is this long, and rules take time in step with the length.
+# Far beyond every level. They keep the work, and the numbers in messages, small.
+_HIGHEST_RANK = 128
 _LONGEST_SHAPE = 4096
 _STRICTEST = LEVELS["8k"]
 
@@ -78,7 +79,8 @@ def apply_rules(
 
     Leaves out the rules on which types and sizes a target supports.
     """
-    site.op, site.value, site.types_refused = op, None, False
+    site.op, site.has_results = op, has_results
+    site.value, site.types_refused = None, False
     site.operand_count = count = len(op.operands)
     site.shapes = shapes = []
     site.elements = elements = []
@@ -94,14 +96,14 @@ def apply_rules(
     # A listed combination settles the counts, the kinds and the tied element types at once.
     listed = operator.by_elements.get(tuple(elements))
     if listed is None or len(listed[0].operands) != count or not all_ordinary:
-        _check_form(site, operator, types, has_results)
+        _check_form(site, operator, types)
         if operator.variadic and has_results:
             listed = operator.by_elements.get((elements[0], elements[-1]))
     site.listed, site.ordinary = listed, all_ordinary
     return operator.rules(site)
 
 
-def _check_form(site: Site, operator: Operator, types: Sequence[Type], has_results: bool) -> None:
+def _check_form(site: Site, operator: Operator, types: Sequence[Type]) -> None:
     if operator.is_old_form and operator.is_old_form(site.op):
         raise Unmodelled(f"{operator.name} in an older form")
     for type, element in zip(types, site.elements, strict=True):
@@ -110,10 +112,12 @@ def _check_form(site: Site, operator: Operator, types: Sequence[Type], has_resul
                 raise Unmodelled(show_type(type))
         elif describe(element).kind == "other":
             raise Unmodelled(element)
+        elif isinstance(type, Tensor) and len(type.shape or ()) > _HIGHEST_RANK:
+            site.fail(LEVEL_RANK, f"a tensor's rank is above {_HIGHEST_RANK}")
     if operator.family == "builtin":
         return
     if operator.signatures:
-        _check_positions(site, operator, types, has_results)
+        _check_positions(site, operator, types)
     elif wrong := [type for type in types if not isinstance(type, Tensor)]:
         site.fail(VALUE_KIND, f"{show_type(wrong[0])} stands where a tensor belongs")
     for type in types:
@@ -121,14 +125,12 @@ def _check_form(site: Site, operator: Operator, types: Sequence[Type], has_resul
             check_sizes(site, type.shape)
 
 
-def _check_positions(
-    site: Site, operator: Operator, types: Sequence[Type], has_results: bool
-) -> None:
+def _check_positions(site: Site, operator: Operator, types: Sequence[Type]) -> None:
     model, count = operator.signatures[0], site.operand_count
     operands = model.operands * max(count, 1) if operator.variadic else model.operands
     if count != len(operands):
         site.fail(OPERAND_COUNT, f"it has {count} operands, not {len(operands)}")
-    if has_results and len(types) - count != len(model.results):
+    if site.has_results and len(types) - count != len(model.results):
         site.fail(RESULT_COUNT, f"it has {len(types) - count} results, not {len(model.results)}")
     for type, expected in zip(types, operands + model.results, strict=False):
         if isinstance(type, ShapeType) != (expected == "shape") or (
@@ -147,7 +149,7 @@ def check_counts(site: Site, operands: int, results: int) -> None:
     """For operators whose signatures do not settle the counts."""
     if site.operand_count != operands:
         site.fail(OPERAND_COUNT, f"it has {site.operand_count} operands, not {operands}")
-    if site.op.results and len(site.op.results) != results:
+    if site.has_results and len(site.op.results) != results:
         site.fail(RESULT_COUNT, f"it has {len(site.op.results)} results, not {results}")
 
 

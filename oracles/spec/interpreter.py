@@ -15,7 +15,7 @@ from oracles.spec.examination import apply_rules
 from oracles.spec.operators import OPERATORS
 from oracles.spec.operators.builtin import callee_name
 from oracles.spec.operators.data import variable_name
-from oracles.spec.rules import Effect
+from oracles.spec.rules import Effect, Violation
 from oracles.spec.shapes import compatible, least_count, show, show_type
 from oracles.spec.signatures import alike
 from oracles.spec.site import Broken, Site, Unmodelled
@@ -52,8 +52,10 @@ def evaluate(
 ) -> tuple[Result, ...]:
     """The results of the named function: by default `@main`, or else the last one."""
     run = _Run()
-    functions = run.site.functions
-    for op in program.ops:
+    functions, ops = run.site.functions, program.ops
+    while len(ops) == 1 and ops[0].name == "builtin.module" and ops[0].regions:
+        ops = ops[0].regions[0].ops
+    for op in ops:
         if op.name == "func.func" and op.regions and op.regions[0].ops:
             functions[str(op.attributes.get("sym_name"))] = op
     if function is None:
@@ -61,7 +63,7 @@ def evaluate(
     if function not in functions:
         raise Unsupported(f"there is no function @{function} with a body")
     with np.errstate(all="ignore"):
-        for op in program.ops:
+        for op in ops:
             if op.name == "tosa.variable":
                 run.step(op)
         given = [flushable(Result.of(dense)) for dense in arguments]
@@ -108,7 +110,8 @@ def _has_plain_meaning(name: str, elements: tuple[str, ...]) -> bool:
         return False
     if quantized := {each for each in elements if describe(each).kind == "quantized"}:
         if operator.family in _MOVING:
-            plain = len(quantized) == 1
+            one = min(quantized)
+            plain = all(each == one for each in elements if each in quantized or alike(each, one))
         else:
             signed = all(describe(element).low < 0 for element in quantized)
             plain = signed and not _ON_STORAGE.isdisjoint((name, operator.family))
@@ -193,6 +196,8 @@ class _Run:
             self.bind(op.results, self.compute(op, operands))
         except EvaluationError as error:
             raise type(error)(f"{op.name}: {error}") from None
+        except (Broken, Unmodelled) as error:
+            raise Unsupported(f"{op.name}: {error}") from None
 
     def check(self, op: Op, operands: Sequence[Result]) -> None:
         """Applies the verifier's rules at the sizes and values of this run."""
@@ -211,17 +216,11 @@ class _Run:
         site.unknown.clear()
         try:
             site.declared = apply_rules(site, operator, op, types)
-        except Unmodelled as error:
-            raise Unsupported(str(error)) from None
         except Broken:
-            pass  # the violation that ended it is raised next
-        for effect, failure in (
-            (Effect.MEANINGLESS, Malformed),
-            (Effect.UNPREDICTABLE, Unpredictable),
-        ):
-            for rule, _, message in site.violations:
-                if rule.effect is effect:
-                    raise failure(f"{message} [{rule.id}]")
+            _raise_for(site.violations)
+            raise
+        if site.violations:
+            _raise_for(site.violations)
         if not _has_plain_meaning(op.name, tuple(site.elements)):
             raise Unsupported(f"the element types {', '.join(site.elements)}")
         check_count(least_count(site.declared))
@@ -255,6 +254,13 @@ class _Run:
                     raise Unpredictable(f"@{name} is read before it is written")
                 return (self.variables[name],)
         raise Unsupported("the spec does not say what it computes")
+
+
+def _raise_for(violations: Sequence[Violation]) -> None:
+    for effect, failure in (Effect.MEANINGLESS, Malformed), (Effect.UNPREDICTABLE, Unpredictable):
+        for rule, _, message in violations:
+            if rule.effect is effect:
+                raise failure(f"{message} [{rule.id}]")
 
 
 def _holds(condition: Result) -> bool:

@@ -59,6 +59,7 @@ class Site:
         self.shapes: list[Shape | None] = []
         self.elements: list[str] = []
         self.operand_count = 0
+        self.has_results = True  # not while their shapes are being inferred
         self.declared: Shape | None = None  # the shape of the first result
         self.value: Dense | None = None  # of the result, where a rule knows it
         self.types_refused = False  # a rule has already faulted the element types
@@ -86,6 +87,11 @@ class Site:
 
     def attribute(self, name: str, kind: type[_Kind], default: _Kind | None = None) -> _Kind:
         found = self.op.attributes.get(name, default)
+        # `true` and `1 : i1` are one attribute.
+        if kind is bool and isinstance(found, Scalar) and found.element == "i1":
+            found = bool(found.value)
+        elif kind is Scalar and isinstance(found, bool):
+            found = Scalar(int(found), "i1")
         if not isinstance(found, kind):
             if isinstance(found, Raw):
                 raise Unmodelled(f"{self.op.name} with this form of {name}")

@@ -12,6 +12,7 @@ from ir.types import Shape, Tensor
 from oracles.spec.formats import float_format
 from oracles.spec.lazy import NDArray, np
 from oracles.spec.shapes import is_static, least_count, show
+from oracles.spec.target import LEVELS
 
 MOST_ELEMENTS = 2**20
 
@@ -78,6 +79,8 @@ class Result(NamedTuple):
 def concrete(shape: Shape | None) -> tuple[int, ...]:
     if not is_static(shape):
         raise Unsupported(f"the shape {show(shape)}, which nothing settles")
+    if len(shape or ()) > LEVELS["none"].rank:
+        raise Unsupported("a rank above that of any level")
     check_count(least_count(shape))
     return cast("tuple[int, ...]", shape)
 
@@ -129,7 +132,7 @@ def wrapped(element: str, values: NDArray) -> Result:
     """The low bits of integers."""
     limits = describe(element)
     if limits.bits > 62:
-        values = np.asarray(values, object)
+        values = np.asarray(values).astype(object)
     return tensor(element, ((values - limits.low) & (limits.high - limits.low)) + limits.low)
 
 

@@ -19,7 +19,7 @@ __all__ = ["NoShape", "Verdict", "Violation", "infer", "verify"]
 CONSTANT = restriction(
     "operand.constant", "A parameter is constant, unless the dynamic extension is on", TOSA_1
 )
-SHAPE_SOURCE = restriction("shape.source", "A shape comes from a shape operator", TOSA_1)
+SHAPE_ARGUMENT = restriction("function.shape-argument", "No argument is a shape", TOSA_1)
 NESTING = restriction("level.nesting", "The nesting of control flow is within the level")
 
 
@@ -71,7 +71,6 @@ class _Walker:
 
     def __init__(self, target: Target) -> None:
         self.constants: dict[str, Dense | None] = {}  # None where the values cannot be read
-        self.shape_arguments: set[str] = set()
         self.site = Site(target, self.constants.get)
         self.dynamic = "dynamic" in target.extensions
 
@@ -95,15 +94,16 @@ class _Walker:
 
     def function(self, function: Op) -> None:
         self.constants.clear()
-        self.shape_arguments.clear()
         for body in function.regions:
+            for name, type in body.arguments:
+                if isinstance(type, ShapeType):
+                    self.site.op = function
+                    self.site.report(SHAPE_ARGUMENT, f"{name} is a shape")
             self.block(body, 0)
 
     def block(self, block: Block, depth: int) -> None:
         for argument in block.arguments:
             self.constants.pop(argument.name, None)
-            if isinstance(argument.type, ShapeType):
-                self.shape_arguments.add(argument.name)
         self.ops(block.ops, depth)
 
     def ops(self, ops: Sequence[Op], depth: int) -> None:
@@ -116,8 +116,8 @@ class _Walker:
                 continue
             try:
                 examine(site, operator, op)
-                if self.shape_arguments or not self.dynamic:
-                    self.check_sources(operator, op)
+                if not self.dynamic:
+                    self.check_constants(operator, op)
             except Broken:
                 site.value = None
             except Unmodelled as error:
@@ -141,10 +141,7 @@ class _Walker:
             for region in op.regions:
                 self.block(region, depth)
 
-    def check_sources(self, operator: Operator, op: Op) -> None:
+    def check_constants(self, operator: Operator, op: Op) -> None:
         for index in operator.constant_operands:
-            name = op.operands[index].name
-            if name in self.shape_arguments:
-                self.site.report(SHAPE_SOURCE, f"operand {index} is an argument")
-            elif not self.dynamic and name not in self.constants:
+            if op.operands[index].name not in self.constants:
                 self.site.report(CONSTANT, f"operand {index} is not a constant")

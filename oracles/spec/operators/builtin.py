@@ -65,8 +65,6 @@ def _form(site: Site, kinds: str) -> None:
     """One letter for each operand and then the result: a tensor, a scalar or an index."""
     check_counts(site, len(kinds) - 1, 1)
     values = site.op.operands + site.op.results
-    if not site.op.results:
-        site.doubt("no result")
     for (_, type), kind in zip(values, kinds, strict=False):
         if not (isinstance(type, Tensor) if kind == "t" else isinstance(type, str)) or (
             kind == "i" and type != "index"
@@ -90,9 +88,8 @@ def constant(site: Site) -> Shape | None:
     check_counts(site, 0, 1)
     value = site.op.attributes.get("value")
     type: Type
-    if isinstance(value, bool):
-        value = Scalar(int(value), "i1")
-    if isinstance(value, Scalar):
+    if isinstance(value, Scalar | bool):
+        value = site.attribute("value", Scalar)
         type, site.value = value.element, Dense(Tensor((), value.element), (value.value,))
     else:
         site.value = site.attribute("value", Dense)
@@ -123,7 +120,7 @@ def evaluate_arithmetic(site: Site, x: Result, y: Result) -> Result:
     ):
         raise Unsupported("overflow flags")
     read = unsigned if name.endswith("ui") else _signed
-    a, b = np.asarray(read(x), object), np.asarray(read(y), object)
+    a, b = (np.asarray(read(each)).astype(object) for each in (x, y))
     if name[:3] not in ("div", "rem"):
         return wrapped(element, getattr(np, _UFUNCS[name])(a, b))
     if b == 0 or (b == -1 and a == -(2 ** (describe(element).bits - 1))):

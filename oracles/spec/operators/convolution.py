@@ -188,17 +188,19 @@ def transposed(site: Site) -> Shape | None:
         size, extent, declared = input[axis + 1], weight[axis + 1], result[axis + 1]
         ends = pad[2 * axis : 2 * axis + 2]
         if extent is None:
-            # The kernel is then the unknown that the declared size must be reached with.
+            # The kernel is then the unknown: what the declared size leaves is its greatest.
             offset = sum(ends) + ((size or 1) - 1) * step
-            sizes.append(output_size(site, SIZES, None, declared, offset=offset))
-            continue
-        site.within(LEVEL_KERNEL, "a kernel", extent, site.limits.kernel)
-        if min(ends) <= -extent:
-            site.report(OUT_PAD, f"out_pad is {show(pad)} for a kernel of {show(weight[1:3])}")
-            sizes.append(declared)
-            continue
-        offset = sum(ends) + extent - 1
-        sizes.append(output_size(site, SIZES, size, declared, offset=offset, step=step))
+            output_size(site, SIZES, None, declared, offset=offset)
+            greatest = declared and declared - offset
+        else:
+            site.within(LEVEL_KERNEL, "a kernel", extent, site.limits.kernel)
+            greatest = extent
+        if greatest is not None and min(ends) <= -greatest:
+            site.report(OUT_PAD, f"out_pad is {show(pad)} for a kernel size of {greatest}")
+        elif extent is not None:
+            offset = sum(ends) + extent - 1
+            declared = output_size(site, SIZES, size, declared, offset=offset, step=step)
+        sizes.append(declared)
     return (batch, *sizes, channels)
 
 
