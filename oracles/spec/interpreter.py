@@ -62,6 +62,8 @@ def evaluate(
         function = "main" if "main" in functions else next(reversed(functions), "main")
     if function not in functions:
         raise Unsupported(f"there is no function @{function} with a body")
+    if (count := len(functions[function].regions[0].arguments)) != len(arguments):
+        raise Malformed(f"@{function} takes {count} arguments, but has {len(arguments)}")
     with np.errstate(all="ignore"):
         for op in ops:
             if op.name == "tosa.variable":

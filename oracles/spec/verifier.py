@@ -96,7 +96,9 @@ class _Walker:
         self.constants.clear()
         for body in function.regions:
             for name, type in body.arguments:
-                if isinstance(type, ShapeType):
+                if isinstance(type, ShapeType) or (
+                    isinstance(type, str) and type.startswith("!tosa.shape")
+                ):
                     self.site.op = function
                     self.site.report(SHAPE_ARGUMENT, f"{name} is a shape")
             self.block(body, 0)
