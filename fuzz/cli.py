@@ -14,7 +14,7 @@ from ir.errors import InputError
 COMMANDS = {
     "run": "fuzz.commands.run:run",
     "triage": "fuzz.commands.triage:triage",
-    "replay": "fuzz.commands.replay:replay",
+    "replay": "fuzz.commands.run:replay",
     "list": "fuzz.commands.findings:list_findings",
     "show": "fuzz.commands.findings:show",
     "mark": "fuzz.commands.findings:mark",

@@ -20,3 +20,9 @@ CompilersOption = Annotated[
         help="A compiler: a path, a command name, or a release number such as 19.",
     ),
 ]
+SeedOption = Annotated[
+    int | None, typer.Option(help="The same seed gives the same programs.", show_default="random")
+]
+OpsOption = Annotated[
+    str | None, typer.Option(metavar="LIST", help="Only these operators, such as reshape,tile.")
+]

@@ -1,0 +1,1 @@
+"""Campaigns: planning work, doing it, and learning from it."""

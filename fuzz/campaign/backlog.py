@@ -1,0 +1,107 @@
+"""The suspects that wait to be reduced, and which of them go next."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+from fuzz.campaign.knowledge import Knowledge
+from fuzz.campaign.units import Suspect
+from fuzz.reduction.step import main_ops
+from fuzz.triggers import TriggerIndex
+from oracles.case import Observation
+from oracles.driver.compiler import Compiler
+from oracles.kinds import Kind
+from oracles.observe import prepare
+
+_LONGEST_QUEUE = 80  # for one topic; a common bug will be met again
+# How many suspects go in one inquiry, and how many of those on one topic.
+_ONE_AT_A_TIME = (4, 1)
+_TOGETHER = (48, 16)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    suspect: Suspect
+    seen: Observation
+    ops: frozenset[str]
+
+
+def _topic(suspect: Suspect) -> Hashable:
+    """Suspects on one topic are likely one bug, so the first of them may explain the others."""
+    case, symptom = suspect
+    return symptom.kind, symptom.key, _passes(suspect) if symptom.kind is not Kind.CRASH else ()
+
+
+def _passes(suspect: Suspect) -> tuple[str, ...]:
+    case, symptom = suspect
+    return tuple(step.name for step in case.pipeline) if symptom.in_pipeline else ()
+
+
+def _ends_a_process(suspect: Suspect) -> bool:
+    return suspect.symptom.kind in (Kind.CRASH, Kind.HANG)
+
+
+class Backlog:
+    def __init__(self, compiler: Compiler) -> None:
+        self._compiler = compiler
+        self._queues: dict[Hashable, list[_Entry]] = {}
+        self._busy: set[Hashable] = set()
+        self._turns: Counter[Hashable] = Counter()
+
+    def add(self, suspects: Iterable[Suspect]) -> None:
+        for suspect in suspects:
+            ops = frozenset(op.name for op in main_ops(suspect.case.program))
+            queue = self._queues.setdefault(_topic(suspect), [])
+            if all(entry.ops != ops for entry in queue):
+                if seen := prepare(suspect.case, self._compiler):
+                    queue.append(_Entry(suspect, seen, ops))
+                queue.sort(key=lambda entry: (len(entry.ops), len(entry.seen.text)))
+                del queue[_LONGEST_QUEUE:]
+
+    def take(self, knowledge: Knowledge, only_unheard_of: bool) -> list[Suspect]:
+        """Suspects to reduce together. Topics that have had the fewest turns go first."""
+        known, chosen = TriggerIndex(knowledge.triggers), list[Suspect]()
+        heard_of = {
+            trigger.key for trigger in knowledge.triggers if trigger.kind is not Kind.WRONG_RESULT
+        }
+        free = [topic for topic in self._queues if topic not in self._busy]
+        for topic in sorted(free, key=self._turns.__getitem__):
+            queue = self._queues[topic]
+            if queue and chosen and not _go_together(chosen[0], queue[0].suspect):
+                continue
+            if (
+                queue
+                and only_unheard_of
+                and not chosen
+                and queue[0].suspect.symptom.key in heard_of
+            ):
+                continue
+            queue[:] = [e for e in queue if not known.explanation(e.seen, e.suspect.symptom)]
+            if not queue:
+                del self._queues[topic]
+                continue
+            in_all, on_topic = _ONE_AT_A_TIME if _ends_a_process(queue[0].suspect) else _TOGETHER
+            # What is learned from small programs will likely explain the larger ones.
+            count = max(1, sum(len(entry.ops) <= 1 for entry in queue[:on_topic]))
+            count = max(count, min(3, on_topic) if len(queue[0].ops) > 1 else 1)
+            chosen += [entry.suspect for entry in queue[:count]]
+            del queue[:count]
+            self._busy.add(topic)
+            self._turns[topic] += 1
+            if len(chosen) >= in_all:
+                break
+        return chosen
+
+    def release(self, suspects: Iterable[Suspect]) -> None:
+        self._busy.difference_update(map(_topic, suspects))
+
+    def waiting(self, knowledge: Knowledge) -> list[Suspect]:
+        known = TriggerIndex(knowledge.triggers)
+        entries = (entry for queue in self._queues.values() for entry in queue)
+        return [e.suspect for e in entries if not known.explanation(e.seen, e.suspect.symptom)]
+
+
+def _go_together(one: Suspect, other: Suspect) -> bool:
+    if _ends_a_process(one) or _ends_a_process(other):
+        return _ends_a_process(one) and _ends_a_process(other)
+    return _passes(one) == _passes(other)

@@ -1,0 +1,78 @@
+"""Where work runs: in local processes, or on a Dask cluster."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import contextmanager
+
+from fuzz.compilers import CompilerRef, load
+from ir.errors import InputError
+
+_CONNECT_SECONDS = 15
+
+
+@contextmanager
+def open_executor(
+    jobs: int, scheduler: str | None, compilers: Sequence[CompilerRef]
+) -> Iterator[Executor]:
+    """Leaving the block abandons whatever is still running."""
+    with _cluster(scheduler, compilers) if scheduler else _local(jobs) as executor:
+        yield executor
+
+
+@contextmanager
+def _local(jobs: int) -> Iterator[Executor]:
+    others = set(multiprocessing.active_children())
+    executor = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
+    try:
+        yield executor
+    finally:
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.kill()
+        executor.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The coordinator decides when to stop.
+    threading.Thread(target=_follow_coordinator, daemon=True).start()
+    # A unit's programs all live until it ends, so frequent collections would find nothing.
+    gc.freeze()
+    gc.set_threshold(200_000)
+
+
+def _follow_coordinator() -> None:
+    coordinator = multiprocessing.parent_process()
+    assert coordinator is not None
+    coordinator.join()
+    os._exit(1)
+
+
+@contextmanager
+def _cluster(address: str, compilers: Sequence[CompilerRef]) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: install tosafuzz with its [dask] extra") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+    with client:
+        # A worker that joins later is checked by its first task.
+        answers = client.run(_check_compilers, compilers, on_error="return")
+        if not answers:
+            raise InputError(f"the Dask scheduler at {address} has no workers")
+        for worker, problem in answers.items():
+            if problem is not None:
+                raise InputError(f"worker {worker}: {problem}")
+        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+
+
+def _check_compilers(compilers: Sequence[CompilerRef]) -> None:
+    load.cache_clear()
+    for ref in compilers:
+        load(ref)

@@ -1,0 +1,65 @@
+"""The work that follows from a unit's suspects: reducing and confirming them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from corpus.records import DiagnosticCase, Sighting, Status
+from fuzz.campaign.refusals import minimal_refusals
+from fuzz.campaign.units import Suspect
+from fuzz.compilers import CompilerRef, load
+from fuzz.investigation import Variant, investigate, without_needless_passes
+from fuzz.reduction.reducer import Failure, Reducer
+from fuzz.replay import Replayed, replay
+from fuzz.triggers import Trigger
+from oracles.observe import prepare
+
+
+@dataclass
+class Findings:
+    # Each with what every compiler of the campaign does with it.
+    sightings: list[tuple[Sighting, list[Replayed]]] = field(default_factory=list)
+    triggers: list[Trigger] = field(default_factory=list)
+    further: list[Suspect] = field(default_factory=list)  # met on the way, or out of time
+
+
+def inquire(
+    ref: CompilerRef,
+    suspects: Sequence[Suspect],
+    known: frozenset[Variant],
+    every_compiler: Sequence[CompilerRef],
+    deadline: float,
+) -> Findings:
+    reducer, result = Reducer(load(ref), deadline), Findings()
+    conclusions = investigate(_failures(ref, suspects), reducer, known)
+    for suspect, conclusion in zip(suspects, conclusions, strict=True):
+        if conclusion is None:
+            result.further.append(suspect)
+            continue
+        result.triggers += conclusion.triggers
+        if sighting := conclusion.sighting:
+            replays = [
+                Replayed(Status.FAILS) if other == ref else replay(sighting, load(other))
+                for other in every_compiler
+            ]
+            result.sightings.append((sighting, replays))
+    met = {
+        symptom.key: Suspect(seen.case, replace(symptom, log="")) for seen, symptom in reducer.met
+    }
+    result.further += met.values()
+    return result
+
+
+def collect_diagnostics(
+    ref: CompilerRef, refusals: Sequence[Suspect], deadline: float
+) -> list[DiagnosticCase]:
+    failures = [without_needless_passes(*failure) for failure in _failures(ref, refusals)]
+    return minimal_refusals(failures, load(ref), deadline)
+
+
+def _failures(ref: CompilerRef, suspects: Sequence[Suspect]) -> list[Failure]:
+    failures = []
+    for case, symptom in suspects:
+        seen = prepare(case, load(ref))
+        assert seen is not None, "a suspect was spelled for this compiler before"
+        failures.append((seen, symptom))
+    return failures

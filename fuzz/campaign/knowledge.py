@@ -1,0 +1,73 @@
+"""What a campaign has learned about one compiler. It saves time, and can be learned again."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import astuple, dataclass, field, replace
+from typing import Any
+
+from fuzz.investigation import Variant
+from fuzz.triggers import Trigger, family_of
+from oracles.kinds import Kind
+
+# Operators in these families share their code in a compiler, and so their bugs.
+_UNIFORM_FAMILIES = frozenset({"unary", "binary", "activation", "comparison", "reduction", "shape"})
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    triggers: tuple[Trigger, ...] = ()
+    variants: frozenset[Variant] = frozenset()
+    diagnostics: frozenset[str] = frozenset()  # the keys of those in the corpus
+    # For each pass, the operators that it has been seen to rewrite.
+    rewritten: Mapping[str, frozenset[str]] = field(default_factory=dict)
+
+    def with_triggers(self, new: Iterable[Trigger]) -> "Knowledge":
+        triggers = dict.fromkeys(self.triggers)
+        for trigger in new:
+            triggers[_for_family(trigger, triggers) or trigger] = None
+        return replace(self, triggers=tuple(triggers))
+
+    def with_rewrites(self, new: Mapping[str, Collection[str]]) -> "Knowledge":
+        merged = {name: self.rewritten.get(name, frozenset()).union(new[name]) for name in new}
+        return replace(self, rewritten={**self.rewritten, **merged})
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "triggers": [
+                [sorted(part) if isinstance(part, frozenset) else part for part in astuple(trigger)]
+                for trigger in self.triggers
+            ],
+            "variants": sorted(self.variants),
+            "rewritten": {name: sorted(ops) for name, ops in self.rewritten.items()},
+        }
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any], signatures: Collection[str]) -> "Knowledge":
+        """Leaves out what concerns findings other than those with the given signatures."""
+        triggers = tuple(
+            Trigger(Kind(kind), key, signature, frozenset(passes), parts, frozenset(rules))
+            for kind, key, signature, passes, listed, rules in saved.get("triggers", ())
+            if signature in signatures and (parts := tuple(map(tuple, listed)))
+        )
+        variants = [(signature, tuple(ops)) for signature, ops in saved.get("variants", ())]
+        return cls(
+            triggers=triggers,
+            variants=frozenset(variant for variant in variants if variant[0] in signatures),
+            rewritten={name: frozenset(ops) for name, ops in saved.get("rewritten", {}).items()},
+        )
+
+
+def _for_family(trigger: Trigger, known: Iterable[Trigger]) -> Trigger | None:
+    """The trigger for a whole family, once two of its operators have shown the same crash."""
+    if len(trigger.parts) != 1 or not trigger.is_costly:
+        return None
+    ((name, traits),) = trigger.parts
+    family = family_of(name)
+    if family not in _UNIFORM_FAMILIES:
+        return None
+    for other in known:
+        if other.signature == trigger.signature and len(other.parts) == 1:
+            other_name = other.parts[0][0]
+            sibling = other_name != name and family_of(other_name) == family
+            if sibling and other == replace(trigger, parts=((other_name, traits),)):
+                return replace(trigger, parts=((family, traits),))
+    return None

@@ -1,0 +1,242 @@
+"""Decides each next piece of work from the results so far, and writes those to the corpus.
+
+It sees results in the order in which it planned them, so what it decides does not depend on how
+many workers there are or on which of them is quicker.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import count
+from typing import Any
+
+from corpus.records import DiagnosticCase, Sighting, State
+from corpus.store import Corpus
+from fuzz.campaign.backlog import Backlog
+from fuzz.campaign.inquiries import Findings, collect_diagnostics, inquire
+from fuzz.campaign.notes import Notes
+from fuzz.campaign.replays import Changes, learn, replay_key
+from fuzz.campaign.units import Haul, Suspect, Unit, UnitResult, recheck, run_unit
+from fuzz.compilers import CompilerRef, offer_of
+from fuzz.engines import Order
+from fuzz.replay import Replayed, with_answers
+from generators.choices import seeded
+from generators.pipelines import Recipe, recipes
+from generators.style import Scope
+from ir.program import Program
+from oracles.driver.compiler import Compiler
+from oracles.driver.runner import can_run
+
+# Early units are small, so that every pass is tried and the common bugs are learned soon.
+_UNIT_SIZES = (500, 1200, 2500, 4000)
+_SEEDS_A_UNIT = 300
+_REFUSALS_A_TASK = 120
+_RECHECKS_A_TASK = 10
+_GRACE_SECONDS = 1.5
+
+
+@dataclass(frozen=True)
+class Plan:
+    seed: int
+    cases: int | None
+    deadline: float  # by time.time()
+    engine: str
+    scope: Scope
+    seeds: Sequence[Program] = ()
+
+
+@dataclass(frozen=True)
+class Task:
+    work: Callable[[], Any]  # runs on a worker
+    absorb: Callable[[Any], None]  # runs here, on what the work returned
+    abandon: Callable[[], None] = lambda: None
+
+
+@dataclass
+class Tally:
+    changes: Changes
+    cases: int = 0
+    seen: dict[str, None] = field(default_factory=dict)  # ids of the findings met
+    hits: Counter[str] = field(default_factory=Counter)
+    operators: Counter[str] = field(default_factory=Counter)
+    rules: Counter[str] = field(default_factory=Counter)
+    passes: Counter[str] = field(default_factory=Counter)
+
+
+class _Subject:
+    """One compiler of the campaign, and the work that waits on it."""
+
+    def __init__(self, compiler: Compiler, notes: Notes) -> None:
+        self.ref, self.notes = CompilerRef.of(compiler), notes
+        self.backlog = Backlog(compiler)
+        self.refusals: dict[str, Suspect] = {}
+
+
+class Planner:
+    def __init__(
+        self, plan: Plan, corpus: Corpus, compilers: Sequence[tuple[Compiler, Notes]], tally: Tally
+    ) -> None:
+        self._plan, self._corpus, self._tally = plan, corpus, tally
+        self._subjects = [_Subject(compiler, notes) for compiler, notes in compilers]
+        self._choices = seeded(plan.seed)
+        experienced = all(notes.knowledge.rewritten for _, notes in compilers)
+        self._recipes = self._rounds([compiler for compiler, _ in compilers], experienced)
+        self._turns = count()
+        self._ordered = 0  # cases in units that are not back yet
+        self._barren_units = 0
+        self._next_seed = 0
+        self._input_folder = corpus.engine_inputs(plan.engine)
+        self._kept_inputs = tuple(
+            file.read_bytes() for file in sorted(self._input_folder.iterdir())
+        )
+
+    def next_task(self) -> Task | None:
+        """None when nothing can be done until a result comes back."""
+        turn = next(self._turns)
+        return (
+            self._recheck()
+            or (turn % 16 == 15 and self._diagnostics())
+            or (turn % 4 == 0 and self._unit())
+            or self._inquiry(only_unheard_of=True)
+            or (turn % 4 == 2 and self._unit())
+            or self._inquiry(only_unheard_of=False)
+            or self._unit()
+        )
+
+    def notes(self) -> list[Notes]:
+        """What the next run should start from, with the suspects that are still waiting."""
+        return [
+            replace(
+                subject.notes,
+                unreduced=subject.notes.unreduced
+                + [case for case, _ in subject.backlog.waiting(subject.notes.knowledge)],
+            )
+            for subject in self._subjects
+        ]
+
+    def _rounds(self, compilers: list[Compiler], experienced: bool) -> Iterator[tuple[Recipe, int]]:
+        offer = {name: options for c in compilers for name, options in offer_of(c).items()}
+        for number in count(len(_UNIT_SIZES) if experienced else 0):
+            size = _UNIT_SIZES[min(number, len(_UNIT_SIZES) - 1)]
+            for recipe in recipes(offer, self._choices, any(map(can_run, compilers))):
+                yield recipe, max(int(size * recipe.size), 100)
+
+    def _unit(self) -> Task | None:
+        plan = self._plan
+        left = (
+            float("inf") if plan.cases is None else plan.cases - self._tally.cases - self._ordered
+        )
+        # With --ops, every program may meet a known crash of the verifier.
+        if left <= 0 or (plan.cases is not None and self._barren_units > 100):
+            return None
+        recipe, size = next(self._recipes)
+        size = int(min(size, left))
+        self._ordered += size
+        rewritten = self._subjects[-1].notes.knowledge.rewritten
+        favoured = rewritten.get(recipe.passes[0][0], ()) if len(recipe.passes) == 1 else ()
+        scope = plan.scope._replace(favoured=frozenset(favoured))
+        order = Order(self._choices.below(2**48), size, scope, recipe.style, self._kept_inputs)
+        compilers = tuple((subject.ref, subject.notes.knowledge) for subject in self._subjects)
+        unit = Unit(plan.engine, order, recipe, self._some_seeds(size), compilers, plan.deadline)
+        return Task(partial(run_unit, unit), partial(self._absorb_unit, size))
+
+    def _some_seeds(self, size: int) -> tuple[Program, ...]:
+        seeds = self._plan.seeds
+        if not seeds or self._choices.percent(40):
+            return ()
+        start, length = self._next_seed, min(len(seeds), _SEEDS_A_UNIT, size)
+        self._next_seed += length
+        return tuple(seeds[(start + offset) % len(seeds)] for offset in range(length))
+
+    def _absorb_unit(self, size: int, result: UnitResult) -> None:
+        tally = self._tally
+        self._ordered -= size
+        self._barren_units = 0 if result.cases else self._barren_units + 1
+        tally.cases += result.cases
+        tally.operators += result.operators
+        tally.rules += result.rules
+        tally.passes += result.passes
+        for subject, haul in zip(self._subjects, result.hauls, strict=False):
+            self._absorb_haul(subject, haul)
+        new_inputs = [data for data in result.new_inputs if data not in self._kept_inputs]
+        self._kept_inputs += tuple(new_inputs)
+        for data in new_inputs:
+            (self._input_folder / hashlib.sha256(data).hexdigest()[:16]).write_bytes(data)
+
+    def _absorb_haul(self, subject: _Subject, haul: Haul) -> None:
+        self._tally.hits += haul.hits
+        subject.backlog.add(haul.suspects)
+        knowledge = subject.notes.knowledge = subject.notes.knowledge.with_rewrites(haul.rewritten)
+        for refusal in haul.refusals:
+            if refusal.symptom.key not in knowledge.diagnostics:
+                subject.refusals.setdefault(refusal.symptom.key, refusal)
+
+    def _recheck(self) -> Task | None:
+        for subject in self._subjects:
+            waiting = subject.notes.unreduced
+            if cases := waiting[:_RECHECKS_A_TASK]:
+                del waiting[:_RECHECKS_A_TASK]
+                work = partial(recheck, subject.ref, cases, subject.notes.knowledge)
+                return Task(
+                    work, partial(self._absorb_haul, subject), partial(waiting.extend, cases)
+                )
+        return None
+
+    def _inquiry(self, only_unheard_of: bool) -> Task | None:
+        for subject in reversed(self._subjects):
+            knowledge = subject.notes.knowledge
+            if suspects := subject.backlog.take(knowledge, only_unheard_of):
+                refs, deadline = (
+                    [s.ref for s in self._subjects],
+                    self._plan.deadline + _GRACE_SECONDS,
+                )
+                work = partial(inquire, subject.ref, suspects, knowledge.variants, refs, deadline)
+                absorb = partial(self._absorb_findings, subject, suspects)
+                return Task(work, absorb, partial(subject.backlog.add, suspects))
+        return None
+
+    def _absorb_findings(self, subject: _Subject, suspects: list[Suspect], found: Findings) -> None:
+        variants = {(sighting.signature, sighting.ops) for sighting, _ in found.sightings}
+        knowledge = subject.notes.knowledge.with_triggers(found.triggers)
+        subject.notes.knowledge = replace(knowledge, variants=knowledge.variants | variants)
+        for sighting, replays in found.sightings:
+            self._record(replace(sighting, seed=self._plan.seed), replays)
+        subject.backlog.release(suspects)
+        subject.backlog.add(found.further)
+
+    def _record(self, sighting: Sighting, replays: list[Replayed]) -> None:
+        finding, is_new = self._corpus.record(sighting)
+        changes = self._tally.changes
+        self._tally.seen[finding.id] = None
+        if is_new:
+            changes.new.append(finding.id)
+        elif finding.state is State.REGRESSED and finding.id not in changes.regressed:
+            changes.regressed.append(finding.id)
+            changes.fixed[:] = [id for id in changes.fixed if id != finding.id]
+        if replay_key(finding.sighting) != replay_key(sighting):
+            return
+        for subject, answer in zip(self._subjects, replays, strict=True):
+            learn(subject.notes, sighting, answer)
+        if len(replays) > 1:
+            answers = {s.ref.label: r for s, r in zip(self._subjects, replays, strict=True)}
+            self._corpus.update(finding.id, lambda old: with_answers(old, answers))
+
+    def _diagnostics(self) -> Task | None:
+        subject = max(self._subjects, key=lambda subject: len(subject.refusals))
+        # A message that few operators share is more likely to lack a test.
+        wording = Counter(key.partition(" op ")[2] for key in subject.refusals)
+        keys = sorted(subject.refusals, key=lambda key: wording[key.partition(" op ")[2]])
+        refusals = [subject.refusals.pop(key) for key in keys[:_REFUSALS_A_TASK]]
+        if not refusals:
+            return None
+        knowledge = subject.notes.knowledge
+        taken = knowledge.diagnostics.union(keys[:_REFUSALS_A_TASK])
+        subject.notes.knowledge = replace(knowledge, diagnostics=taken)
+        work = partial(collect_diagnostics, subject.ref, refusals, self._plan.deadline)
+        return Task(work, self._absorb_diagnostics)
+
+    def _absorb_diagnostics(self, cases: list[DiagnosticCase]) -> None:
+        for case in cases:
+            self._corpus.add_diagnostic(case)

@@ -1,0 +1,173 @@
+"""A work unit: make programs, judge them, and report what is not yet known."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from fuzz.campaign.knowledge import Knowledge
+from fuzz.campaign.refusals import refusal_of
+from fuzz.compilers import CompilerRef, load, pipeline_of
+from fuzz.engines import Harvest, Order, engine
+from fuzz.reduction.reducer import with_failing_inputs
+from fuzz.reduction.step import main_ops
+from fuzz.triggers import TriggerIndex
+from generators.choices import seeded
+from generators.pipelines import Recipe
+from generators.programs import Sample
+from generators.seeds import mutate
+from ir.program import Program, walk
+from ir.spelling import spelled_name
+from oracles.case import Case, Observation, Symptom
+from oracles.checks import diagnose
+from oracles.driver.batch import Batch
+from oracles.driver.compiler import Compiler
+from oracles.driver.outcomes import Accepted
+from oracles.driver.runner import can_run
+from oracles.kinds import Kind
+from oracles.observe import prepare, run_pipelines, run_verifier
+
+_BREAKDOWNS = 6  # unforeseen crashes that one batch may pay for
+_RISKY_SAMPLE = 24
+_SUSPECTS_A_KEY = 40
+
+
+class Suspect(NamedTuple):
+    case: Case
+    symptom: Symptom
+
+
+@dataclass(frozen=True)
+class Unit:
+    engine: str
+    order: Order
+    recipe: Recipe
+    seeds: tuple[Program, ...]  # users' programs to change, in place of generating
+    compilers: tuple[tuple[CompilerRef, Knowledge], ...]
+    deadline: float
+
+
+@dataclass
+class Haul:
+    """What one compiler gave."""
+
+    suspects: list[Suspect] = field(default_factory=list)
+    refusals: list[Suspect] = field(default_factory=list)  # with diagnostics not seen before
+    hits: Counter[str] = field(default_factory=Counter)  # on known findings, by signature
+    rewritten: dict[str, set[str]] = field(default_factory=dict)
+
+
+@dataclass
+class UnitResult:
+    cases: int = 0
+    hauls: list[Haul] = field(default_factory=list)
+    operators: Counter[str] = field(default_factory=Counter)
+    rules: Counter[str] = field(default_factory=Counter)
+    passes: Counter[str] = field(default_factory=Counter)
+    new_inputs: tuple[bytes, ...] = ()
+
+
+def run_unit(unit: Unit) -> UnitResult:
+    if time.time() > unit.deadline:
+        return UnitResult()
+    samples, new_inputs = _from_seeds(unit) if unit.seeds else engine(unit.engine)(unit.order)
+    result = UnitResult(new_inputs=new_inputs)
+    judged: dict[int, Observation] = {}
+    for ref, knowledge in unit.compilers:
+        compiler = load(ref)
+        pipeline = pipeline_of(unit.recipe.passes, compiler)
+        executed = unit.recipe.executed and can_run(compiler)
+        cases = [Case(program, pipeline, inputs, executed) for program, inputs in samples]
+        observations = judge(cases, compiler, knowledge, sample_risky=unit.order.seed % 2 == 0)
+        judged |= {id(seen.case.program): seen for seen in observations}
+        result.hauls.append(sort_out(observations, knowledge))
+        compiled = sum(seen.compiled is not None for seen in observations)
+        result.passes.update({step.name: compiled for step in pipeline})
+    result.cases = len(judged)
+    result.operators.update([op.name for s in judged.values() for op in walk(s.case.program.ops)])
+    result.rules.update([v.rule.id for seen in judged.values() for v in seen.verdict.violations])
+    return result
+
+
+def _from_seeds(unit: Unit) -> Harvest:
+    """Each seed as it is, and then changed ones."""
+    choices, count = seeded(unit.order.seed), unit.order.count
+    changed = [mutate(choices.pick(unit.seeds), choices) for _ in range(count - len(unit.seeds))]
+    return Harvest([Sample(program, {}) for program in [*unit.seeds, *changed][:count]])
+
+
+def judge(
+    cases: Sequence[Case], compiler: Compiler, knowledge: Knowledge, sample_risky: bool = False
+) -> list[Observation]:
+    """Observes the cases, keeping those that would meet a known crash away from it."""
+    passes = {step.name for case in cases[:1] for step in case.pipeline}
+    costly = TriggerIndex(t for t in knowledge.triggers if t.is_costly and t.passes <= passes)
+    safe: list[Observation] = []
+    risky: list[Observation] = []
+    doomed: list[Observation] = []
+    sampled: list[Observation] = []
+    for case in cases:
+        if seen := prepare(case, compiler):
+            triggers = list(costly.matching(seen))
+            if not triggers:
+                safe.append(seen)
+                continue
+            (risky if all(trigger.passes for trigger in triggers) else doomed).append(seen)
+            if all(trigger.kind is not Kind.HANG for trigger in triggers):
+                sampled.append(seen)
+
+    run_verifier(safe + risky, Batch(compiler, breakdowns=4 * _BREAKDOWNS))
+    run_pipelines(safe, Batch(compiler, breakdowns=_BREAKDOWNS))
+    if sample_risky:
+        # A second bug can hide behind a known one. These run until the first of them crashes.
+        careful = Batch(compiler, chunk_size=1, breakdowns=1)
+        sampled = sampled[:_RISKY_SAMPLE]
+        run_verifier([seen for seen in sampled if seen.verified is None], careful)
+        run_pipelines(sampled, careful)
+    return [seen for seen in safe + risky + doomed if seen.verified is not None]
+
+
+def sort_out(observations: Sequence[Observation], knowledge: Knowledge) -> Haul:
+    haul, known = Haul(), TriggerIndex(knowledge.triggers)
+    unexplained: dict[str, dict[frozenset[str], Suspect]] = defaultdict(dict)
+    refusals: dict[str, Suspect] = {}
+    for seen in sorted(observations, key=lambda seen: len(seen.text)):
+        symptom = diagnose(seen)
+        if symptom is None:
+            refusal = refusal_of(seen)
+            if refusal and refusal.key not in knowledge.diagnostics:
+                refusals.setdefault(refusal.key, Suspect(seen.case, refusal))
+        elif trigger := known.explanation(seen, symptom):
+            haul.hits[trigger.signature] += 1
+        elif len(alike := unexplained[symptom.key]) < _SUSPECTS_A_KEY:
+            ops = frozenset(op.name for op in main_ops(seen.case.program))
+            case = with_failing_inputs(seen, symptom).case
+            alike.setdefault(ops, Suspect(case, replace(symptom, log="", evidence=None)))
+    haul.suspects = [suspect for alike in unexplained.values() for suspect in alike.values()]
+    haul.refusals = list(refusals.values())
+    haul.rewritten = _rewritten(observations)
+    return haul
+
+
+def _rewritten(observations: Sequence[Observation]) -> dict[str, set[str]]:
+    """The operators that a single pass made disappear."""
+    gone: set[str] = set()
+    pipeline = observations[0].case.pipeline if observations else ()
+    if len(pipeline) != 1:
+        return {}
+    for seen in observations[:400]:
+        if isinstance(seen.compiled, Accepted):
+            for op in main_ops(seen.case.program):
+                if spelled_name(op.name, seen.compiler.spelling) not in seen.compiled.output:
+                    gone.add(op.name)
+    return {pipeline[0].name: gone}
+
+
+def recheck(ref: CompilerRef, cases: Sequence[Case], knowledge: Knowledge) -> Haul:
+    """Judges again the failures that an earlier run had no time to reduce."""
+    observations = [seen for case in cases if (seen := prepare(case, load(ref)))]
+    backend = Batch(load(ref), chunk_size=1)
+    run_verifier(observations, backend)
+    run_pipelines(observations, backend)
+    return replace(sort_out(observations, knowledge), rewritten={})

@@ -1,0 +1,140 @@
+"""Writes a failure as a file that runs without tosafuzz, and reads such a file back."""
+
+import re
+import shlex
+import textwrap
+from dataclasses import replace
+
+from corpus.export.lit import opt_command
+from corpus.records import Difference, Sighting
+from ir.attributes import Dense
+from ir.edit import constants_in, rewrite, values_in
+from ir.parser import ParseError, parse
+from ir.printer import print_attribute, print_program
+from ir.program import Program, Value
+from ir.spelling import lift, spell
+from oracles import harness
+from oracles.case import Case, Evidence, Observation, Symptom
+from oracles.checks.invalid_output import UNPARSABLE
+from oracles.driver.batch import Batch
+from oracles.driver.compiler import Compiler, is_validation
+from oracles.driver.flags import read_flags
+from oracles.driver.outcomes import Accepted
+from oracles.driver.passes import to_flags
+from oracles.driver.runner import ENTRY_FLAGS, can_run, to_llvm
+from oracles.execution import standalone_harness
+from oracles.meaning import functions_of
+from oracles.spec.verifier import Violation
+
+# Lets the compiler print what its verifier would refuse or die of. It has the first from 20 on.
+_UNVERIFIED = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--mlir-print-assume-verified")
+_RUNNER_LIBRARIES = "-shared-libs=%mlir_c_runner_utils"
+
+
+def with_plain_names(case: Case) -> Case:
+    """The only function is @f, and its values are numbered."""
+    functions = [op for op in case.program.ops if op.name == "func.func"]
+    if len(functions) != 1 or not functions_of(case.program):
+        return case
+    (old,) = functions
+    arguments = old.regions[0].arguments
+    others = [value for value in values_in((old,)) if value not in arguments]
+    values = {v.name: Value(f"%arg{index}", v.type) for index, v in enumerate(arguments)}
+    values |= {v.name: Value(f"%{index}", v.type) for index, v in enumerate(others)}
+    new = replace(rewrite(old, values), attributes={**old.attributes, "sym_name": "f"})
+    program = Program(tuple(new if op is old else op for op in case.program.ops))
+    inputs = {values[name].name: data for name, data in case.inputs.items() if name in values}
+    return replace(case, program=program, inputs=inputs)
+
+
+def generic_text(case: Case, compiler: Compiler) -> str:
+    return case.verbatim or print_program(spell(case.program, compiler.spelling))
+
+
+def custom_texts(observations: list[Observation], compiler: Compiler) -> list[str | None]:
+    """Each program as the compiler prints it for people, where it can."""
+    flags = _UNVERIFIED if compiler.spelling.release >= 20 else ()
+    outcomes = Batch(compiler, chunk_size=1).compile([s.text for s in observations], (), flags)
+    return [
+        _unwrapped(outcome.output)
+        if isinstance(outcome, Accepted) and not seen.case.verbatim
+        else None
+        for seen, outcome in zip(observations, outcomes, strict=True)
+    ]
+
+
+def _unwrapped(module: str) -> str:
+    match = re.fullmatch(r"(.*?)^( *)module \{\n(.*?)^\2\}\n(.*)", module, re.S | re.M)
+    text = match[1] + textwrap.dedent(match[3]) + match[4] if match else module
+    return text.strip("\n") + "\n"
+
+
+def flags_of(case: Case, compiler: Compiler) -> tuple[str, ...]:
+    pipeline = case.pipeline + (to_llvm(compiler) if case.executed else ())
+    return (*to_flags(pipeline), *case.extra_flags)
+
+
+def case_file(seen: Observation, symptom: Symptom, violation: Violation | None, body: str) -> str:
+    command = opt_command(flags_of(seen.case, seen.compiler))
+    notes = [f"{symptom.kind}: {symptom.summary}"]
+    if violation:
+        notes.append(f"The input breaks {violation.rule.id}: {violation.rule.summary}.")
+    if symptom.key.startswith(UNPARSABLE):
+        command += " | mlir-opt"
+    if evidence := symptom.evidence:
+        difference = difference_of(evidence)
+        notes += [
+            f"{name} = {data}"
+            for name, data in zip(evidence.run.inputs, difference.inputs, strict=True)
+        ]
+        notes += [f"expected {data}" for data in difference.expected]
+        notes += [f"actual   {data}" for data in difference.actual]
+        if seen.case.executed:
+            runner = seen.compiler.runner.path.name if seen.compiler.runner else "mlir-runner"
+            command += f" | {runner} {shlex.join(ENTRY_FLAGS)} {_RUNNER_LIBRARIES} | FileCheck %s"
+            body += f"\n{harness.HEADING}{harness.check_lines(evidence.run.expected, symptom.log)}"
+            body += standalone_harness(seen, evidence.run)
+    comments = "".join(f"// {_as_comment(note)}\n" for note in notes)
+    return f"// RUN: {command}\n{comments}\n{body}"
+
+
+def _as_comment(note: str) -> str:
+    """A compiler's words must not turn into a directive for lit, FileCheck or the compiler."""
+    note = " ".join(note.split())[:400]
+    return re.sub(r"\b(RUN|CHECK[-A-Z]*|XFAIL|REQUIRES):|expected-|-{5}", "", note)
+
+
+def difference_of(evidence: Evidence) -> Difference:
+    return Difference(
+        inputs=tuple(
+            print_attribute(replace(d, resource=False)) for d in evidence.run.inputs.values()
+        ),
+        expected=tuple(print_attribute(result.dense()) for result in evidence.run.expected),
+        actual=tuple(print_attribute(result.dense()) for result in evidence.actual),
+        first=evidence.first_difference,
+    )
+
+
+def stored_case(sighting: Sighting, compiler: Compiler) -> Case | None:
+    """The case of a finding, with this compiler's flags. None if it lacks a pass or a runner."""
+    text, heading, _ = sighting.case.partition(harness.HEADING)
+    invocation = read_flags(sighting.flags, compiler.passes)
+    passes = [step for step in invocation.pipeline if not heading or step.name.startswith("tosa-")]
+    pipeline = tuple(step for step in passes if not is_validation(step))
+    if len(pipeline) < len(passes):
+        same_build = sighting.compiler_identity == compiler.identity
+        pipeline = tuple(passes) if same_build else pipeline + compiler.validator
+    if (len(passes) > 0 and not pipeline) or (heading and not can_run(compiler)):
+        return None
+    try:
+        program = lift(parse(text))
+    except ParseError:
+        program = Program(())
+    literals = sighting.difference.inputs if sighting.difference else ()
+    arguments = [v.name for op in functions_of(program)[:1] for v in op.regions[0].arguments]
+    inputs = dict(zip(arguments, map(_read_literal, literals), strict=False))
+    return Case(program, pipeline, inputs, bool(heading), invocation.extra, verbatim=text)
+
+
+def _read_literal(literal: str) -> Dense:
+    return constants_in(parse(f"%0 = arith.constant {literal}").ops)["%0"]

@@ -1,0 +1,68 @@
+"""The `generate` command."""
+
+import secrets
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from fuzz.case_files import generic_text
+from fuzz.commands.options import CompilersOption, OpsOption, SeedOption
+from fuzz.commands.status import say
+from fuzz.compilers import open_compilers, scope_for
+from fuzz.settings import load_settings
+from generators import programs
+from generators.choices import Choices, seeded
+from generators.style import VALID, Scope, Style
+from ir.errors import InputError
+from ir.spelling import Unspellable
+from oracles.case import Case
+from oracles.driver.batch import CHUNK_SEPARATOR
+from oracles.driver.compiler import Compiler
+from oracles.spec.target import DEFAULT_TARGET
+from oracles.spec.verifier import verify
+
+_STYLES = {True: VALID, False: Style(unusual=5, loose=0, faulty=100), None: Style(long=10)}
+_ANSWERS = {True: ("valid",), False: ("invalid",), None: ("valid", "invalid", "unknown")}
+_PATIENCE = 1000
+
+
+def generate(
+    count: Annotated[int, typer.Option(min=0, help="How many programs.")] = 1,
+    seed: SeedOption = None,
+    valid: Annotated[
+        bool | None,
+        typer.Option("--valid/--invalid", help="Only one sort.", show_default="a mixture"),
+    ] = None,
+    ops: OpsOption = None,
+    mlir_opt: CompilersOption = None,
+) -> None:
+    """Print programs, spelled for a compiler, with `// -----` between them.
+
+    Example:
+      tosafuzz generate --count 100 --invalid --ops reshape | mlir-opt --split-input-file
+    """
+    settings = load_settings(seed=seed, ops=ops, mlir_opt=mlir_opt)
+    compiler = open_compilers(settings, say)[-1]
+    choices = seeded(secrets.randbits(32) if settings.seed is None else settings.seed)
+    texts = _texts(choices, scope_for([compiler], settings.ops), compiler, valid)
+    for number, text in enumerate(islice(texts, count)):
+        sys.stdout.write(CHUNK_SEPARATOR + text if number else text)
+
+
+def _texts(choices: Choices, scope: Scope, compiler: Compiler, valid: bool | None) -> Iterator[str]:
+    target = replace(DEFAULT_TARGET, release=scope.release)
+    misses = 0
+    while misses < _PATIENCE:
+        misses += 1
+        program = programs.generate(choices, scope, _STYLES[valid]).program
+        if verify(program, target).answer in _ANSWERS[valid]:
+            try:
+                yield generic_text(Case(program), compiler)
+                misses = 0
+            except Unspellable:
+                continue
+    raise InputError(f"cannot make such programs for {compiler.label}; try other --ops")

@@ -1,0 +1,120 @@
+"""The `triage` command."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from corpus.records import Finding, Sighting, Status
+from corpus.store import Corpus, finding_json
+from fuzz import triage as logic
+from fuzz.bug_reports import read_report, report_files
+from fuzz.commands.options import CompilersOption, CorpusOption, JsonOption
+from fuzz.commands.output import print_json, print_text
+from fuzz.commands.status import say
+from fuzz.compilers import open_compilers
+from fuzz.replay import Replayed, replay, with_answers
+from fuzz.settings import load_settings
+from ir.errors import InputError
+from oracles.driver.compiler import Compiler
+from oracles.spec.rules import RULES
+
+_WORDS = {Status.NOT_APPLICABLE: "cannot be spelled there"}
+
+
+def triage(
+    arguments: Annotated[list[str], typer.Argument(metavar="FILE... [-- MLIR-OPT-FLAGS]")],
+    mlir_opt: CompilersOption = None,
+    corpus: CorpusOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Classify, reduce and record the bug in a file, or in each file of a folder.
+
+    Flags come from after `--`, or else from the file's RUN line or reproducer trailer. With none,
+    the verifier and then each TOSA pass is tried. Exits with 1 if nothing reproduces.
+
+    Example:
+      tosafuzz triage crash.mlir --mlir-opt 21 --mlir-opt 22 -- --canonicalize
+    """
+    # The option parser drops the `--`, and with it the line between files and flags.
+    flags = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    files = report_files([Path(name) for name in arguments[: len(arguments) - len(flags)]])
+    if not files:
+        raise InputError("name a file before the `--`")
+    settings = load_settings(mlir_opt=mlir_opt, corpus=corpus)
+    compilers = open_compilers(settings, say)
+    store = Corpus.open(settings.corpus, create=True)
+
+    reproduced, unreadable = False, False
+    for file in files:
+        try:
+            result = logic.triage(read_report(file), flags or None, compilers)
+        except InputError as error:
+            if len(files) == 1:
+                raise
+            unreadable = True
+            say(f"tosafuzz: error: {error}")
+            if json:
+                print_json({"kind": "none", "file": str(file), "error": str(error)})
+            continue
+        recorded = [_record(store, sighting, compilers) for sighting in result.sightings]
+        reproduced |= bool(recorded)
+        if json:
+            print_json(_json(store, result, recorded) | {"file": str(file)})
+        elif recorded:
+            _print(store, file, result.sightings[0], recorded)
+        else:
+            print_text(f"{file}: nothing reproduces; {result.remark}")
+    if unreadable or not reproduced:
+        raise typer.Exit(2 if unreadable else 1)
+
+
+def _record(
+    store: Corpus, sighting: Sighting, compilers: Sequence[Compiler]
+) -> tuple[Finding, bool]:
+    finding, is_new = store.record(sighting)
+    answers = {
+        compiler.label: Replayed(Status.FAILS)
+        if compiler.identity == sighting.compiler_identity
+        else replay(sighting, compiler)
+        for compiler in compilers
+    }
+    return store.update(finding.id, lambda old: with_answers(old, answers)), is_new
+
+
+def _json(
+    store: Corpus, result: logic.Triage, recorded: list[tuple[Finding, bool]]
+) -> dict[str, object]:
+    if not recorded:
+        return {"kind": "none", "remark": result.remark}
+    (finding, is_new), *others = recorded
+    also = [other.id for other, _ in others]
+    return finding_json(store, finding) | {"known": not is_new, "also": also}
+
+
+def _print(
+    store: Corpus, file: Path, sighting: Sighting, recorded: list[tuple[Finding, bool]]
+) -> None:
+    (finding, is_new), *others = recorded
+    rule = RULES.get(sighting.rule or "")
+    known = f"yes, {finding.state} since {finding.first_seen[:10]} {finding.note}"
+    rows = [
+        ("kind", sighting.kind),
+        ("pass", sighting.pass_name or "none: parsing and verifying show it"),
+        ("operators", ", ".join(sighting.ops) or "none"),
+        ("rule", f"{rule.id} ({rule.layer}): {rule.summary}" if rule else "the input breaks none"),
+        ("known", "no" if is_new else known.strip()),
+        *(("release", f"{label}: {_WORDS.get(s, s)}") for label, s in finding.releases.items()),
+        ("flags", shlex.join(sighting.flags) or "none"),
+        ("case", str(store.case_path(finding))),
+        *(("also found", f"{other.id}  {other.sighting.title}") for other, _ in others),
+        ("draft", f"tosafuzz show {finding.id} --markdown"),
+        ("test", "tosafuzz export --to invalid.mlir"),
+    ]
+    if sighting.reproduction_rate < 1:
+        rows.insert(1, ("flaky", f"fails in {sighting.reproduction_rate:.0%} of runs"))
+    table = "".join(f"  {name:<11}{value}\n" for name, value in rows)
+    print_text(f"{file}: {sighting.title}\n{table}\n{sighting.case}")

@@ -1,0 +1,59 @@
+"""Choices from Atheris's bytes, guided by coverage of the verifier.
+
+libFuzzer never gives control back, so it runs in a child that only prints the inputs it tries.
+No compiler runs there, so no finding can stop it.
+"""
+
+import hashlib
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from fuzz.engines import Harvest, Order
+from generators.choices import from_bytes
+from generators.programs import generate
+from generators.style import Style
+from ir.errors import InputError
+from oracles.driver.janitor import own_janitor
+from oracles.driver.process import Limits, execute
+
+if find_spec("atheris") is None:
+    raise InputError("the atheris engine needs Atheris, which is built for Linux on x86-64 only")
+
+# One style for every unit, so that a kept input goes on meaning the same program.
+STYLE = Style(faulty=50)
+_LIMITS = Limits(cpu_seconds=600)
+
+
+def input_name(data: bytes) -> str:
+    """As libFuzzer names the files of its corpus."""
+    return hashlib.sha1(data, usedforsecurity=False).hexdigest()
+
+
+def produce(order: Order) -> Harvest:
+    kept = set(order.kept_inputs)
+    with TemporaryDirectory(dir=own_janitor().scratch) as name:
+        folder = Path(name)
+        for data in kept:
+            (folder / input_name(data)).write_bytes(data)
+        completed = execute(
+            [
+                *(sys.executable, "-m", "fuzz.engines.atheris_targets", "programs"),
+                *(str(order.scope.release), ",".join(sorted(order.scope.operators)), name),
+                f"-seed={order.seed % 2**31 + 1}",
+                f"-runs={len(kept) + 2 * order.count}",
+                *("-max_len=192", "-len_control=0", "-reload=0", "-verbosity=0"),
+            ],
+            "",
+            _LIMITS,
+        )
+        found = {file.read_bytes() for file in folder.iterdir()}
+    tried = dict.fromkeys(map(bytes.fromhex, completed.stdout.split()))
+    if not tried:
+        raise InputError(f"Atheris did not run: {completed.stderr.strip()[-300:]}")
+    # Inputs that reached new code come first.
+    fresh = sorted((data for data in tried if data not in kept), key=lambda d: d not in found)
+    scope = order.scope._replace(favoured=frozenset())
+    samples = [generate(from_bytes(data), scope, STYLE) for data in fresh[: order.count]]
+    return Harvest(samples, tuple(sorted(found - kept)))

@@ -1,0 +1,163 @@
+"""From a failure to a finding: reduce it, name it, and confirm it in a process of its own."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from corpus.export.lit import opt_command
+from corpus.records import Sighting
+from fuzz.case_files import (
+    case_file,
+    custom_texts,
+    difference_of,
+    flags_of,
+    generic_text,
+    with_plain_names,
+)
+from fuzz.reduction.reducer import Failure, Reducer, is_same_failure, with_failing_inputs
+from fuzz.reduction.step import Phase
+from fuzz.signatures import operators_of, pass_of, signature_of, title_of, violation_of
+from fuzz.triggers import Trigger, trigger_of
+from ir.parser import ParseError, parse
+from ir.spelling import lift
+from oracles.case import Case, Observation, Symptom
+from oracles.checks import diagnose
+from oracles.driver.alone import Alone, Backend
+from oracles.driver.batch import Batch
+from oracles.driver.compiler import is_validation
+from oracles.driver.outcomes import Accepted
+from oracles.kinds import Kind
+from oracles.observe import GENERIC, observe, prepare
+
+FLAKY_TRIES = 10
+
+# A signature and the operators that it was seen on.
+Variant = tuple[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    triggers: tuple[Trigger, ...]
+    sighting: Sighting | None = None  # None for a known failure, and for one not confirmed
+    case: Case | None = None  # the reduced case of the sighting
+
+
+def failure_of(case: Case, backend: Backend) -> Failure | None:
+    (seen,) = observe([case], backend)
+    symptom = diagnose(seen) if seen else None
+    return (with_failing_inputs(seen, symptom), symptom) if seen and symptom else None
+
+
+def investigate(
+    failures: Sequence[Failure], reducer: Reducer, known: Collection[Variant] = ()
+) -> list[Conclusion | None]:
+    """A conclusion for each failure, or None where time ran out before it had one."""
+    originals = [without_needless_passes(*failure) for failure in failures]
+    if any(seen.case.verbatim for seen, _ in originals):
+        essences = reducer.reduce(originals, Phase.TEXT)
+        finals = dict(enumerate(essences))
+    else:
+        essences = reducer.reduce(originals, Phase.STRUCTURE, Phase.TRAITS)
+        advanced = [_with_one_pass(failure, reducer) for failure in essences]
+        if reducer.has_given_up():
+            return [None] * len(failures)
+        novel: dict[Variant, int] = {}
+        for index, failure in enumerate(advanced):
+            if (variant := _variant(failure)) not in known:
+                novel.setdefault(variant, index)
+        smallest = reducer.reduce([advanced[index] for index in novel.values()], Phase.SIZE)
+        finals = dict(zip(novel.values(), smallest, strict=True))
+        finals = {index: _with_plain_names(failure) for index, failure in finals.items()}
+        signatures = [signature_of(*failure) for failure in advanced]
+    texts = custom_texts([seen for seen, _ in finals.values()], reducer.compiler)
+    custom = dict(zip(finals, texts, strict=True))
+
+    conclusions: list[Conclusion | None] = []
+    for index, (original, essence) in enumerate(zip(originals, essences, strict=True)):
+        sighting, case = None, None
+        if index not in finals:
+            signature = signatures[index]
+        elif reducer.has_given_up(grace=0.5):
+            conclusions.append(None)
+            continue
+        else:
+            sighting = _confirm(finals[index], custom[index], original)
+            signature, case = sighting.signature if sighting else "", finals[index][0].case
+        trigger = trigger_of(*essence, signature)
+        triggers = {trigger, replace(trigger, key=original[1].key)}
+        conclusions.append(Conclusion(tuple(sorted(triggers, key=lambda t: t.key)), sighting, case))
+    return conclusions
+
+
+def _variant(failure: Failure) -> Variant:
+    return signature_of(*failure), operators_of(*failure)
+
+
+def without_needless_passes(seen: Observation, symptom: Symptom) -> Failure:
+    case = seen.case
+    if not symptom.in_pipeline:
+        case = replace(case, pipeline=())
+    executed = case.executed and symptom.kind is Kind.WRONG_RESULT
+    return replace(seen, case=replace(case, executed=executed)), symptom
+
+
+def _with_plain_names(failure: Failure) -> Failure:
+    seen, symptom = failure
+    return prepare(with_plain_names(seen.case), seen.compiler) or seen, symptom
+
+
+def _with_one_pass(failure: Failure, reducer: Reducer) -> Failure:
+    """Where passes are needed only to prepare the input of the last one, starts from their output."""
+    seen, symptom = failure
+    case, batch = seen.case, Batch(reducer.compiler, chunk_size=1)
+    if len(case.pipeline) < 2 or case.executed or is_validation(case.pipeline[-1]):
+        return failure
+    (outcome,) = batch.compile([seen.text], case.pipeline[:-1], (*case.extra_flags, *GENERIC))
+    try:
+        program = lift(parse(outcome.output)) if isinstance(outcome, Accepted) else None
+    except ParseError:
+        return failure
+    if program is None:
+        return failure
+    last = replace(with_plain_names(case), program=program, pipeline=case.pipeline[-1:])
+    again = failure_of(last, batch)
+    if again is None or not is_same_failure(again[1], symptom):
+        return failure
+    return reducer.reduce([again], Phase.STRUCTURE, Phase.TRAITS)[0]
+
+
+def _confirm(reduced: Failure, custom: str | None, original: Failure) -> Sighting | None:
+    """The first text that fails in a process of its own: the most readable, or the original."""
+    compiler, kind = reduced[0].compiler, reduced[1].kind
+    generic, whole = (generic_text(seen.case, compiler) for seen, _ in (reduced, original))
+    options = [(reduced[0].case, text) for text in (custom, generic) if text]
+    options.append((original[0].case, whole))
+    for tries in (1, FLAKY_TRIES) if kind is Kind.CRASH else (1,):
+        for case, text in options if tries == 1 else options[:1]:
+            runs = [failure_of(replace(case, verbatim=text), Alone(compiler)) for _ in range(tries)]
+            hits = [run for run in runs if run and run[1].kind is kind]
+            if hits:
+                header = f"// RUN: {opt_command(flags_of(original[0].case, compiler))}\n\n"
+                return _sighting(hits[0], text, header + whole, len(hits) / tries)
+    return None
+
+
+def _sighting(failure: Failure, text: str, original: str, rate: float) -> Sighting:
+    seen, symptom = failure
+    compiler, violation = seen.compiler, violation_of(seen, symptom)
+    return Sighting(
+        kind=symptom.kind,
+        signature=signature_of(seen, symptom),
+        title=title_of(seen, symptom),
+        ops=operators_of(seen, symptom),
+        rule=violation.rule.id if violation else None,
+        pass_name=pass_of(seen),
+        flags=flags_of(seen.case, compiler),
+        case=case_file(seen, symptom, violation, text),
+        original=original,
+        output=symptom.log,
+        compiler=compiler.label,
+        compiler_identity=compiler.identity,
+        compiler_version=compiler.version,
+        difference=difference_of(symptom.evidence) if symptom.evidence else None,
+        reproduction_rate=rate,
+    )

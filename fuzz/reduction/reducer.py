@@ -1,0 +1,131 @@
+"""Runs many searches in step, so that they share the compiler's start-ups."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from fuzz.reduction.search import Search
+from fuzz.reduction.step import Phase
+from oracles.case import Observation, Symptom
+from oracles.checks import crash, diagnose, hang
+from oracles.checks.false_reject import SILENT
+from oracles.driver.alone import Alone, Backend
+from oracles.driver.batch import Batch
+from oracles.driver.compiler import Compiler
+from oracles.driver.outcomes import Accepted
+from oracles.kinds import Kind
+from oracles.observe import run_pipelines, run_verifier
+
+Failure = tuple[Observation, Symptom]
+
+_SMALL_BATCH = 64
+
+
+@dataclass
+class Reducer:
+    compiler: Compiler
+    deadline: float = float("inf")  # by time.time()
+    batched: bool = True  # False for a failure that shows only in a process of its own
+    diagnose: Callable[[Observation], Symptom | None] = diagnose
+    gives_up: bool = True  # whether a case is dropped at the deadline, or kept as it then is
+    max_rounds: int = 400
+    met: list[Failure] = field(default_factory=list)  # other crashes, seen on the way
+
+    def reduce(self, failures: Sequence[Failure], *phases: Phase) -> list[Failure]:
+        """At the deadline, gives the simplest cases so far."""
+        searches = [Search(seen, symptom, phases) for seen, symptom in failures]
+        active = searches
+        for _ in range(self.max_rounds):
+            batches = [(search, batch) for search in active if (batch := search.next_batch())]
+            if not batches or time.time() > self.deadline:
+                break
+            active = [search for search, _ in batches]
+            shared = []
+            for search, batch in batches:
+                if search.symptom.kind in (Kind.CRASH, Kind.HANG):
+                    self._until_breakdown(search, batch)
+                elif search.symptom.key == SILENT or not self.batched:
+                    self._one_by_one(search, batch)
+                else:
+                    shared.append((search, batch))
+            self._together(shared, Batch(self.compiler, chunk_size=16, breakdowns=2))
+        return [(search.seen, search.symptom) for search in searches]
+
+    def has_given_up(self, grace: float = 0) -> bool:
+        return self.gives_up and time.time() > self.deadline + grace
+
+    def _together(self, batches: list[tuple[Search, list[Observation]]], backend: Backend) -> None:
+        observations = [seen for _, batch in batches for seen in batch]
+        run_verifier(observations, backend)
+        run_pipelines(observations, backend)
+        for search, batch in batches:
+            self._choose(search, batch)
+
+    def _one_by_one(self, search: Search, batch: list[Observation]) -> None:
+        if self.batched:
+            self._together([(search, batch)], Batch(self.compiler, chunk_size=1, breakdowns=2))
+            return
+        for seen in batch:
+            if time.time() < self.deadline:
+                self._together([(search, [seen])], Alone(self.compiler))
+            if search.seen is seen:
+                return
+
+    def _until_breakdown(self, search: Search, batch: list[Observation]) -> None:
+        """The first candidate that fails ends the process, so it is the only one paid for."""
+        if not self.batched:
+            self._one_by_one(search, batch)
+            return
+        backend = Batch(self.compiler, 1 if len(batch) <= _SMALL_BATCH else 16, breakdowns=1)
+        for (pipeline, flags), run in groupby(
+            batch, lambda s: (s.case.pipeline, s.case.extra_flags)
+        ):
+            waiting = list(run)
+            while waiting and time.time() < self.deadline:
+                outcomes = backend.compile([seen.text for seen in waiting], pipeline, flags)
+                done = []
+                for seen, outcome in zip(waiting, outcomes, strict=True):
+                    seen.verified, seen.compiled = (
+                        (Accepted(), outcome) if pipeline else (outcome, None)
+                    )
+                    if outcome is not None:
+                        done.append(seen)
+                if not done or self._choose(search, done, _breakdown):
+                    return
+                waiting = [
+                    seen for seen, result in zip(waiting, outcomes, strict=True) if not result
+                ]
+
+    def _choose(
+        self,
+        search: Search,
+        batch: list[Observation],
+        check: Callable[[Observation], Symptom | None] | None = None,
+    ) -> bool:
+        """Moves the search on to the first candidate that still fails, if there is one."""
+        for seen in batch:
+            symptom = (check or self.diagnose)(seen)
+            search.reject(seen)
+            if symptom and is_same_failure(symptom, search.symptom):
+                search.accept(with_failing_inputs(seen, symptom), symptom)
+                return True
+            if symptom and symptom.kind is Kind.CRASH:
+                self.met.append((seen, symptom))
+        return False
+
+
+def _breakdown(seen: Observation) -> Symptom | None:
+    return crash.check(seen) or hang.check(seen)
+
+
+def is_same_failure(one: Symptom, other: Symptom) -> bool:
+    # Who trips over bad output, and how, changes with the operators around the one at fault.
+    by_kind_alone = one.kind in (Kind.INVALID_OUTPUT, Kind.WRONG_RESULT)
+    return one.kind is other.kind and (by_kind_alone or one.key == other.key)
+
+
+def with_failing_inputs(seen: Observation, symptom: Symptom) -> Observation:
+    if symptom.evidence:
+        seen.case = replace(seen.case, inputs=symptom.evidence.run.inputs, attempts=1)
+    return seen

@@ -1,0 +1,87 @@
+"""What a reduction step is, and what steps have in common."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from enum import IntEnum
+from typing import NamedTuple
+
+from ir.attributes import Dense
+from ir.edit import constants_in, is_constant, prune, rewrite, with_function
+from ir.program import TERMINATORS, Op, Program, Value, walk
+from ir.types import Tensor
+from oracles.case import Case
+from oracles.meaning import functions_of
+from oracles.spec.verifier import NoShape, infer
+
+
+class Phase(IntEnum):
+    TEXT = 0  # for a case that is not understood
+    STRUCTURE = 1  # which passes and operators are needed
+    TRAITS = 2  # which properties of their operands are needed
+    SIZE = 3  # only makes the case easier to read
+
+
+class Step(NamedTuple):
+    phase: Phase
+    candidates: Callable[[Case], Iterator[Case]]
+
+
+def on_function(phase: Phase, change: Callable[[Case, Op], Iterator[Case]]) -> Step:
+    """A step that works on the function that matters most."""
+
+    def candidates(case: Case) -> Iterator[Case]:
+        for function in functions_of(case.program)[:1]:
+            yield from change(case, function)
+
+    return Step(phase, candidates)
+
+
+def changed(case: Case, old: Op, new: Op, inputs: Mapping[str, Dense] | None = None) -> Case:
+    """The case with a function replaced, less the constants and arguments that fall idle."""
+    program = with_function(case.program, old, prune(new, is_constant))
+    return replace(case, program=program, inputs={**case.inputs, **(inputs or {})})
+
+
+def main_ops(program: Program) -> list[Op]:
+    """The operations that do something, as opposed to holding constants or giving structure."""
+    return [
+        op
+        for op in walk(program.ops)
+        if not is_constant(op)
+        and op.name not in TERMINATORS
+        and op.name not in ("func.func", "builtin.module")
+    ]
+
+
+def inferred(op: Op, operands: list[Value], constants: Mapping[str, Dense]) -> list[Value] | None:
+    """The results that `op` would have with these operands, if the spec can tell."""
+    if op.regions or is_constant(op) or not op.name.startswith("tosa."):
+        return None
+    try:
+        shapes = infer(op.name, operands, op.attributes, constants)
+    except NoShape:
+        return None
+    return [
+        Value(result.name, Tensor(shape, result.type.element))
+        for result, shape in zip(op.results, shapes, strict=False)
+        if isinstance(result.type, Tensor)
+        and shape is not None
+        and all(size is None or 0 <= size < 2**63 for size in shape)
+    ]
+
+
+def reinferred(function: Op) -> Op:
+    """The function with its static result sizes worked out anew, and the vague ones left so."""
+    constants = constants_in((function,))
+    changes: dict[str, Value] = {}
+    for op in walk(function.regions[0].ops):
+        operands = [changes.get(value.name, value) for value in op.operands]
+        for old, new in zip(op.results, inferred(op, operands, constants) or (), strict=False):
+            assert isinstance(new.type, Tensor)
+            was = old.type.shape if isinstance(old.type, Tensor) else None
+            now = new.type.shape or ()
+            if was is not None and len(was) == len(now):
+                now = tuple(a and (b or a) for a, b in zip(was, now, strict=True))
+            if was is not None:
+                changes[old.name] = Value(old.name, Tensor(now, new.type.element))
+    return rewrite(function, changes)

@@ -1,0 +1,186 @@
+"""What sets a known bug off, so that it can be recognized or avoided without reducing it again.
+
+A reduced case keeps only the traits that its bug needs. A trigger is those traits.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import IntFlag, auto
+from functools import lru_cache
+
+from fuzz.reduction.step import main_ops
+from ir.attributes import Dense
+from ir.elements import describe
+from ir.program import CONSTANTS, Op, walk
+from ir.types import Tensor, Type
+from oracles.case import Observation, Symptom
+from oracles.checks.false_reject import SILENT
+from oracles.kinds import Kind
+from oracles.spec.operators import OPERATORS
+
+
+class TypeTrait(IntFlag):
+    VAGUE = auto()
+    UNRANKED = auto()
+    RANK_ZERO = auto()
+    FLOAT = auto()
+    SHORT_FLOAT = auto()
+    FP8 = auto()
+    F64 = auto()
+    INTEGER = auto()
+    NARROW = auto()
+    WIDE = auto()
+    BOOL = auto()
+    UNSIGNED = auto()
+    QUANTIZED = auto()
+
+
+# An operator's traits are those of its operands' types, then those of its results', then these.
+RESULT_SHIFT = len(TypeTrait)
+CONSTANT, ALL_CONSTANT, RESOURCE, FROM_ARITH, RUNTIME_PARAMETER = (
+    1 << 2 * RESULT_SHIFT + bit for bit in range(5)
+)
+_FLOAT_ANYWHERE = int(TypeTrait.FLOAT | TypeTrait.FLOAT << RESULT_SHIFT)
+_FLOAT_TRAITS = {
+    8: TypeTrait.SHORT_FLOAT | TypeTrait.FP8,
+    16: TypeTrait.SHORT_FLOAT,
+    64: TypeTrait.F64,
+}
+_KIND_TRAITS = {"unsigned": TypeTrait.UNSIGNED, "quantized": TypeTrait.QUANTIZED}
+# The traits tell these apart better than the rules do.
+_TYPE_RULES = frozenset({"types.combination", "types.accumulator"})
+
+
+@dataclass(frozen=True, slots=True)
+class Trigger:
+    kind: Kind
+    key: str  # of the symptom
+    signature: str  # of the finding; empty for a failure that could not be confirmed
+    passes: frozenset[str]
+    parts: tuple[tuple[str, int], ...]  # an operator or a family, and the traits that it needs
+    rules: frozenset[str]
+
+    @property
+    def is_costly(self) -> bool:
+        """Whether meeting the bug spoils a batch."""
+        return self.kind in (Kind.CRASH, Kind.HANG) or self.key == SILENT
+
+
+@lru_cache(maxsize=16384)
+def type_traits(type: Type) -> int:
+    if not isinstance(type, Tensor):
+        return 0
+    traits = TypeTrait(0)
+    if not type.is_static:
+        traits |= TypeTrait.VAGUE | (TypeTrait.UNRANKED if type.shape is None else 0)
+    elif not type.shape:
+        traits |= TypeTrait.RANK_ZERO
+    kind, bits, _, _ = describe(type.element)
+    if kind == "float":
+        return int(traits | TypeTrait.FLOAT | _FLOAT_TRAITS.get(bits, 0))
+    if kind == "bool":
+        return int(traits | TypeTrait.BOOL)
+    traits |= TypeTrait.INTEGER | _KIND_TRAITS.get(kind, 0)
+    if kind == "int" and bits != 32:
+        traits |= TypeTrait.NARROW if bits < 32 else TypeTrait.WIDE
+    return int(traits)
+
+
+def family_of(name: str) -> str:
+    return OPERATORS[name].family if name in OPERATORS else name
+
+
+def _traits(op: Op, constants: dict[str, Op]) -> int:
+    operator = OPERATORS.get(op.name)
+    parameters = operator.constant_operands if operator else ()
+    traits = ALL_CONSTANT if op.operands else 0
+    for position, (name, type) in enumerate(op.operands):
+        source = constants.get(name)
+        if position in parameters:
+            traits |= 0 if source else RUNTIME_PARAMETER
+            continue
+        traits |= type_traits(type)
+        if source is None:
+            traits &= ~ALL_CONSTANT
+            continue
+        traits |= CONSTANT | (FROM_ARITH if source.name == "arith.constant" else 0)
+        if any(isinstance(data, Dense) and data.resource for data in source.attributes.values()):
+            traits |= RESOURCE
+    for result in op.results:
+        traits |= type_traits(result.type) << RESULT_SHIFT
+    return traits
+
+
+def _constants(ops: Iterable[Op]) -> dict[str, Op]:
+    return {op.results[0].name: op for op in ops if op.name in CONSTANTS and op.results}
+
+
+def telling_rules(seen: Observation) -> frozenset[str]:
+    return frozenset(v.rule.id for v in seen.verdict.violations) - _TYPE_RULES
+
+
+def parts_of(seen: Observation) -> tuple[tuple[str, int], ...]:
+    ops = list(walk(seen.case.program.ops))
+    constants = _constants(ops)
+    chosen = main_ops(seen.case.program) or list(constants.values())
+    return tuple(dict.fromkeys((op.name, _traits(op, constants)) for op in chosen))
+
+
+def trigger_of(seen: Observation, symptom: Symptom, signature: str) -> Trigger:
+    passes = frozenset(step.name for step in seen.case.pipeline)
+    if symptom.violation:
+        parts = ((symptom.violation.op.name, 0),)
+        return Trigger(symptom.kind, symptom.key, signature, passes, parts, frozenset())
+    # Reduction ends at f32 whenever it can, so f32 proves nothing. But arithmetic differs by type.
+    ignored = 0 if symptom.kind is Kind.WRONG_RESULT else _FLOAT_ANYWHERE
+    needed = tuple((name, traits & ~ignored) for name, traits in parts_of(seen))
+    return Trigger(symptom.kind, symptom.key, signature, passes, needed, telling_rules(seen))
+
+
+class TriggerIndex:
+    def __init__(self, triggers: Iterable[Trigger]) -> None:
+        by_first = defaultdict(list)
+        for trigger in triggers:
+            if trigger.parts:
+                by_first[trigger.parts[0][0]].append(trigger)
+        self._by_first = dict(by_first)
+        for name, operator in OPERATORS.items():
+            if found := by_first.get(name, []) + by_first.get(operator.family, []):
+                self._by_first[name] = found
+
+    def matching(self, seen: Observation) -> Iterator[Trigger]:
+        """The triggers that the program has, whatever their passes."""
+        ops = list(walk(seen.case.program.ops))
+        constants = None
+        for op in ops:
+            if triggers := self._by_first.get(op.name):
+                if constants is None:
+                    constants = _constants(ops)
+                traits = _traits(op, constants)
+                for trigger in triggers:
+                    if not trigger.parts[0][1] & ~traits and _has_rest(trigger, seen):
+                        yield trigger
+
+    def explanation(self, seen: Observation, symptom: Symptom) -> Trigger | None:
+        """The known trigger that accounts for a symptom."""
+        passes = {step.name for step in seen.case.pipeline}
+        # Among several operators, the message for bad output depends on those around the culprit.
+        any_message = symptom.kind is Kind.INVALID_OUTPUT and len(main_ops(seen.case.program)) > 1
+        for trigger in self.matching(seen):
+            same = trigger.kind is symptom.kind and (any_message or trigger.key == symptom.key)
+            if same and trigger.passes <= passes:
+                return trigger
+        return None
+
+
+def _has_rest(trigger: Trigger, seen: Observation) -> bool:
+    if trigger.rules and not trigger.rules <= telling_rules(seen):
+        return False
+    if len(trigger.parts) == 1:
+        return True
+    present = parts_of(seen)
+    return all(
+        any(name == wanted and not needed & ~traits for name, traits in present)
+        for wanted, needed in trigger.parts[1:]
+    )

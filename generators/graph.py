@@ -1,0 +1,116 @@
+"""Chooses each next operator, and the element types for it."""
+
+import math
+from functools import lru_cache
+
+from generators.builder import Builder, element_of, sizes_of
+from generators.choices import Choices
+from generators.registry import GENERATORS, Generator
+from generators.style import Scope
+from ir.program import Value
+from oracles.spec.operators import OPERATORS
+from oracles.spec.signatures import Signature
+
+# Every sort that the dialect takes, with those that the spec lacks given more weight.
+ELEMENTS = (
+    *("i32", "f32", "i1", "i1", "i4", "i8", "i8", "i16", "i48", "i64", "i64", "f16", "bf16", "f64"),
+    *("f64", "ui8", "ui8", "ui8", "ui16", "ui32", "f8E4M3FN", "f8E5M2"),
+    "!quant.uniform<i8:f32, 2.500000e-01>",
+    "!quant.uniform<i8:f32, 5.000000e-01:3>",
+    "!quant.uniform<u8:f32, 5.000000e-01:128>",
+    "!quant.uniform<i16:f32, 2.500000e-01>",
+    "!quant.uniform<i32:f32, 2.500000e-01>",
+)
+
+# Operators that undo each other or can be merged, which is what rewrites look for.
+_KIN = [
+    [f"tosa.{name}" for name in group.split()]
+    for group in (
+        "exp log",
+        "add sub",
+        "mul intdiv reciprocal",
+        "clamp maximum minimum cast",
+        "concat slice pad tile",
+        "reshape transpose",
+        "pad conv2d depthwise_conv2d max_pool2d avg_pool2d",
+    )
+]
+_RANKS = (1, 2, 1, 2, 2, 3, 0, 3, 4, 1, 2, 4, 2, 1, 0, 5, 3, 6)
+_MAX_ELEMENTS = 150
+_FAVOUR = 4  # picks of a favoured operator for each other pick
+
+
+@lru_cache(maxsize=64)
+def _menu(scope: Scope) -> tuple[Generator, ...]:
+    """Each generator as often as its weight."""
+    menu = [g for g in GENERATORS.values() if g.name in scope.operators for _ in range(g.weight)]
+    favoured = [generator for generator in menu if generator.name in scope.favoured]
+    repeats = max(0, _FAVOUR * len(menu) // len(favoured) - _FAVOUR - 1) if favoured else 0
+    return tuple(menu + favoured * repeats)
+
+
+@lru_cache(maxsize=4096)
+def _signatures(name: str, release: int, element: str | None = None) -> tuple[Signature, ...]:
+    generator = GENERATORS[name]
+    return tuple(
+        signature
+        for signature in OPERATORS[generator.types_of].signatures
+        if release in signature.releases
+        and element in (None, signature.operands[generator.main_operand])
+    )
+
+
+def _with_element(signature: Signature, old: str, new: str) -> Signature:
+    return signature._replace(
+        operands=tuple([new if element == old else element for element in signature.operands]),
+        results=tuple([new if element == old else element for element in signature.results]),
+    )
+
+
+def _unusual(choices: Choices, generator: Generator, listed: Signature, element: str) -> Signature:
+    signature = _with_element(listed, listed.operands[generator.main_operand], element)
+    if not listed.tied and listed.results and choices.percent(30):
+        return _with_element(signature, signature.results[0], choices.pick(ELEMENTS))
+    return signature
+
+
+def begin(b: Builder, unusual: bool = False) -> Value:
+    """Adds any operator, on new inputs."""
+    choices = b.choices
+    generator = choices.pick(_menu(b.scope))
+    signature = choices.pick(_signatures(generator.name, b.scope.release))
+    if unusual:
+        signature = _unusual(choices, generator, signature, choices.pick(ELEMENTS))
+    rank = min(choices.pick(_RANKS), b.scope.max_rank)
+    if rank not in generator.ranks:
+        rank = generator.ranks.start
+    x = b.tensor(b.sizes(rank), signature.operands[generator.main_operand])
+    return generator.generate(b, generator.name, x, signature)
+
+
+def extend(b: Builder, x: Value, unusual: bool = False) -> Value:
+    """Adds an operator that takes `x`, often one that is kin to the one before."""
+    choices, scope, sizes, element = b.choices, b.scope, sizes_of(x), element_of(x)
+    if math.prod(sizes) > _MAX_ELEMENTS:
+        return begin(b, unusual)
+    related = _related(b.ops[-1].name, scope) if b.ops else ()
+    for attempt in range(8):
+        wants_kin = attempt < 2 and related and choices.percent(45)
+        generator = choices.pick(related if wants_kin else _menu(scope))
+        if len(sizes) not in generator.ranks or len(sizes) > scope.max_rank:
+            continue
+        if listed := _signatures(generator.name, scope.release, element):
+            return generator.generate(b, generator.name, x, choices.pick(listed))
+        if unusual:
+            any_listed = choices.pick(_signatures(generator.name, scope.release))
+            signature = _unusual(choices, generator, any_listed, element)
+            if signature.operands[generator.main_operand] == element:
+                return generator.generate(b, generator.name, x, signature)
+    return begin(b, unusual)
+
+
+@lru_cache(maxsize=1024)
+def _related(name: str, scope: Scope) -> tuple[Generator, ...]:
+    kin = [other for group in _KIN if name in group for other in group if other != name]
+    names = [name] * max(1, len(kin) // 2) + kin
+    return tuple(GENERATORS[n] for n in names if n in scope.operators and n in GENERATORS)

@@ -1,0 +1,1 @@
+"""A generator for each operator, one family a file. What they make is valid."""

@@ -1,0 +1,66 @@
+"""Whole programs: a valid graph, then vaguer types and a fault, as the style says."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from generators.builder import Builder
+from generators.choices import Choices
+from generators.faults import inject
+from generators.graph import begin, extend
+from generators.registry import GENERATORS
+from generators.style import Scope, Style
+from generators.vagueness import blur
+from ir.attributes import Dense
+from ir.discovery import modules_of
+from ir.errors import InputError
+from ir.program import CONSTANTS, Program, function
+from ir.types import Tensor
+
+modules_of("generators.operators")
+
+MAX_LENGTH = 50
+
+
+class Sample(NamedTuple):
+    program: Program
+    inputs: Mapping[str, Dense]  # for each argument, data with which the program is likely defined
+
+
+def scope_of(available: Iterable[str], release: int, wanted: Iterable[str] = ()) -> Scope:
+    """The wanted operators, named with or without "tosa.", or else all that are available."""
+    names = {name if "." in name else f"tosa.{name}" for name in wanted}
+    if unknown := sorted(names - GENERATORS.keys() - CONSTANTS):
+        raise InputError(f"--ops: there is no generator for {unknown[0]}")
+    operators = frozenset(available) & (names or set(GENERATORS)) & GENERATORS.keys()
+    if not operators:
+        raise InputError(f"--ops: release {release} has none of these operators")
+    return Scope(frozenset(operators), release)
+
+
+def generate(choices: Choices, scope: Scope, style: Style) -> Sample:
+    inputs = choices.below(100)
+    constant_percent = 100 if inputs >= 100 - style.constant else 50 * (inputs < style.mixed)
+    b = Builder(choices, scope, constant_percent, loose=choices.percent(style.loose))
+    unusual = choices.percent(style.unusual)
+    length = choices.pick(style.lengths)
+    if style.long and choices.below(1000) >= 1000 - style.long:
+        length = choices.between(5, MAX_LENGTH)
+
+    results = [begin(b, unusual)]
+    for _ in range(length - 1):
+        source = choices.pick(results) if choices.percent(15) else results[-1]
+        results.append(extend(b, source, unusual))
+
+    used = {value.name for op in b.ops for value in op.operands}
+    returned = [
+        value
+        for op in b.ops
+        if op.name not in CONSTANTS
+        for value in op.results
+        if isinstance(value.type, Tensor) and (value.name not in used or choices.percent(10))
+    ]
+    main = function("f", tuple(b.arguments), tuple(b.ops), tuple(returned))
+    if choices.percent(style.vague):
+        main = blur(main, choices)
+    program = Program((*b.globals, main))
+    return Sample(inject(program, choices) if choices.percent(style.faulty) else program, b.inputs)

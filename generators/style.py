@@ -1,0 +1,35 @@
+"""What may be generated, and how often."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Scope(NamedTuple):
+    operators: frozenset[str]
+    release: int
+    favoured: frozenset[str] = frozenset()  # get most of the picks
+
+    @property
+    def max_rank(self) -> int:
+        # The spec of release 16 stopped at rank 4 for many operators.
+        return 4 if self.release <= 16 else 6
+
+
+@dataclass(frozen=True)
+class Style:
+    """Chances are in percent of programs."""
+
+    lengths: tuple[int, ...] = (1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 3)  # in operators
+    long: int = 0  # in thousandths: a graph of up to 50 operators
+    constant: int = 25  # every input is a constant
+    mixed: int = 25  # some inputs are
+    unusual: int = 30  # element types that the spec does not list for the operator
+    loose: int = 15  # what the dialect allows beyond the spec, such as -1 and unequal ranks
+    vague: int = 30  # dynamic and unranked types
+    faulty: int = 25
+
+
+# Valid by construction, and by the spec.
+VALID = Style(
+    lengths=(1, 2, 2, 3, 3, 4, 5), long=10, constant=10, unusual=0, loose=0, vague=0, faulty=0
+)

@@ -1,0 +1,78 @@
+"""A case, what was seen when it ran, and what an oracle makes of that."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ir.attributes import Dense
+from ir.program import Program
+from oracles.driver.compiler import Compiler
+from oracles.driver.outcomes import Outcome
+from oracles.driver.passes import Pipeline
+from oracles.inputs import Run
+from oracles.kinds import Kind
+from oracles.spec.interpreter import Result
+from oracles.spec.rules import Layer
+from oracles.spec.verifier import Verdict, Violation
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    program: Program
+    pipeline: Pipeline = ()
+    inputs: Mapping[str, Dense] = field(default_factory=dict)  # by argument name
+    executed: bool = False  # the pipeline lowers TOSA, and the result is to be run
+    extra_flags: tuple[str, ...] = ()
+    verbatim: str | None = None  # the text to use, in place of printing the program
+    attempts: int = 2  # how many sets of inputs to try
+
+
+class Execution(NamedTuple):
+    run: Run
+    actual: tuple[Result, ...] | None  # None if the code died
+    log: str
+
+
+@dataclass(slots=True)
+class Observation:
+    """Filled in stage by stage. A stage that was not reached stays None."""
+
+    case: Case
+    compiler: Compiler
+    text: str
+    verdict: Verdict
+    verified: Outcome | None = None  # by the parser and the op verifier
+    compiled: Outcome | None = None  # by the pipeline
+    # Whether a refusal by the pipeline came from the verifier that runs after each pass.
+    output_unverifiable: bool = False
+    validated: Outcome | None = None  # by the strict validator, on the input itself
+    reread: Outcome | None = None  # the pipeline's output, parsed again
+    execution: Execution | None = None
+
+    def broken(self, layer: Layer) -> list[Violation]:
+        """The violations in one layer that this compiler can be expected to notice."""
+        release = self.compiler.spelling.release
+        return [
+            violation
+            for violation in self.verdict.violations
+            if violation.rule.layer is layer
+            and not violation.rule.runtime
+            and violation.rule.since <= release
+        ]
+
+
+class Evidence(NamedTuple):
+    run: Run
+    actual: tuple[Result, ...]
+    first_difference: str
+
+
+@dataclass(frozen=True, slots=True)
+class Symptom:
+    kind: Kind
+    key: str  # what cases with one cause have in common, as far as can be told before reduction
+    summary: str
+    log: str = ""
+    in_pipeline: bool = True  # False if parsing and verifying are enough to show it
+    violation: Violation | None = None
+    evidence: Evidence | None = None

@@ -1,0 +1,48 @@
+"""A valid program was refused, or any program was refused without a word."""
+
+from ir.edit import values_in
+from ir.program import Program, walk
+from ir.types import Tensor
+from oracles.case import Observation, Symptom
+from oracles.diagnostics import diagnostic_key, split_operator
+from oracles.driver.compiler import is_validation
+from oracles.driver.outcomes import Rejected
+from oracles.kinds import Kind
+from oracles.spec.operators import OPERATORS
+
+SILENT = "refused with no diagnostic"
+_SCAFFOLDING = frozenset({"func.func", "func.return", "tosa.yield", "tosa.const_shape"})
+
+
+def check(seen: Observation) -> Symptom | None:
+    if isinstance(seen.verified, Rejected):
+        refusal, in_pipeline = seen.verified, False
+    elif isinstance(seen.validated, Rejected) and all(map(is_validation, seen.case.pipeline)):
+        refusal, in_pipeline = seen.validated, True
+    else:
+        return None
+    if not refusal.message:
+        return Symptom(Kind.FALSE_REJECT, SILENT, SILENT, "", in_pipeline)
+    if seen.verdict.answer != "valid" or not _is_about_tosa(refusal, seen.text):
+        return None
+    if in_pipeline and not is_spec_graph(seen.case.program):
+        return None
+    key = diagnostic_key(split_operator(refusal.message)[1])
+    return Symptom(Kind.FALSE_REJECT, key, refusal.message, refusal.log, in_pipeline)
+
+
+def _is_about_tosa(refusal: Rejected, text: str) -> bool:
+    operator, _ = split_operator(refusal.message)
+    lines = text.split("\n")
+    return "tosa." in (operator or lines[min(refusal.line, len(lines)) - 1])
+
+
+def is_spec_graph(program: Program) -> bool:
+    """A validator may refuse what the spec has no words for: vague types and other operators."""
+    for op in walk(program.ops):
+        in_spec = op.name.startswith("tosa.") and op.name in OPERATORS
+        if op.name not in _SCAFFOLDING and (
+            not in_spec or OPERATORS[op.name].family == "shape" or op.name == "tosa.apply_scale"
+        ):
+            return False
+    return all(v.type.is_static for v in values_in(program.ops) if isinstance(v.type, Tensor))

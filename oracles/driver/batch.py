@@ -1,0 +1,173 @@
+"""Puts thousands of inputs through one process, and works out what happened to each.
+
+Inputs are sibling modules, which cost a five-hundredth of a process. They go in chunks of a split
+file, since one failure hides the fate of its whole chunk. Whatever a run leaves in doubt goes into
+the next one, in smaller chunks if need be.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+from ir.parser import split_modules
+from oracles.driver.compiler import Compiler
+from oracles.driver.outcomes import (
+    Accepted,
+    Crashed,
+    Exceeded,
+    Outcome,
+    Rejected,
+    breakdown,
+    errors,
+)
+from oracles.driver.passes import Pipeline, pipeline_text
+from oracles.driver.process import Completed
+
+# The timing report is there because it ends each chunk's stderr, whatever became of the chunk.
+SPLIT_FLAGS = (
+    "--split-input-file",
+    "--mlir-disable-threading",
+    "--mlir-print-op-on-diagnostic=false",
+    "--mlir-timing",
+    "--mlir-timing-display=list",
+)
+END_OF_CHUNK = "Execution time report"
+CHUNK_SEPARATOR = "// -----\n"
+
+# A last sibling makes the outer module implicit. If the invalid one is reported, then the
+# verifier has seen every sibling before it.
+_EMPTY_SIBLING = "module {}\n"
+_INVALID_SIBLING = 'module { "func.return"() : () -> () }\n'
+_ACCEPTED = Accepted()
+
+Chunk = Sequence[int]
+
+
+@dataclass(frozen=True)
+class Batch:
+    compiler: Compiler
+    chunk_size: int = 64
+    # After this many crashes and hangs, a call leaves its remaining inputs unrun.
+    breakdowns: int | None = None
+
+    def verify(self, texts: Sequence[str], flags: Sequence[str] = ()) -> Sequence[Outcome | None]:
+        return _Job(self, texts, flags, wants_output=False).finish()
+
+    def compile(
+        self, texts: Sequence[str], pipeline: Pipeline, flags: Sequence[str] = ()
+    ) -> Sequence[Outcome | None]:
+        if pipeline:
+            nested = f"builtin.module(builtin.module({pipeline_text(pipeline)}))"
+            flags = [f"--pass-pipeline={nested}", *flags]
+        return _Job(self, texts, flags, wants_output=True).finish()
+
+
+def _chunks(indices: Sequence[int], size: int) -> list[Chunk]:
+    return [indices[start : start + size] for start in range(0, len(indices), size)]
+
+
+class _Job:
+    def __init__(
+        self, batch: Batch, texts: Sequence[str], flags: Sequence[str], wants_output: bool
+    ) -> None:
+        self._batch = batch
+        self._texts = texts
+        self._flags = [*SPLIT_FLAGS, *flags]
+        self._wants_output = wants_output
+        self._outcomes: list[Outcome | None] = [None] * len(texts)
+        self._breakdowns = 0
+        # Releases before 20 stop at a chunk's first failure, so its other inputs stay suspect.
+        self._reports_every_failure = False
+
+    def finish(self) -> list[Outcome | None]:
+        queue = _chunks(range(len(self._texts)), self._batch.chunk_size)
+        while queue and self._breakdowns != self._batch.breakdowns:
+            queue = self._run(queue)
+        return self._outcomes
+
+    def _run(self, queue: list[Chunk]) -> list[Chunk]:
+        """Runs one process, and returns the chunks that are still to do."""
+        sources = [self._source(chunk) for chunk in queue]
+        completed = self._start(CHUNK_SEPARATOR.join(sources), queue)
+        *logs, last_log = completed.stderr.split(END_OF_CHUNK)
+        broken = breakdown(completed, last_log)
+        outputs = completed.stdout.split(CHUNK_SEPARATOR)
+        if broken:
+            outputs.pop()  # Cut short, as stdout is buffered.
+
+        innocent: list[int] = []
+        doubtful: list[Chunk] = []
+        first_line = 1
+        for position, (chunk, log) in enumerate(zip(queue, logs, strict=False)):
+            output = outputs[position] if position < len(outputs) else None
+            left, blamed = self._settle(chunk, first_line, log, output)
+            if (output is None and not blamed) or (blamed and self._reports_every_failure):
+                innocent += left
+            else:
+                doubtful += _chunks(left, max(1, len(left) // 8))
+            first_line += sources[position].count("\n") + 1
+
+        rest = queue[len(logs) :]
+        if rest:
+            rest = self._isolate(rest, broken, last_log, was_first=not logs)
+        elif broken and innocent:
+            # It broke down on its way out and lost output, which a rerun might lose again.
+            self._breakdowns += 1
+            innocent = []
+        return _chunks(innocent, self._batch.chunk_size) + doubtful + rest
+
+    def _source(self, chunk: Chunk) -> str:
+        # An input on its own gets no invalid sibling, which would hide a silent failure.
+        witnessed = len(chunk) > 1 and not self._wants_output
+        last = _INVALID_SIBLING if witnessed else _EMPTY_SIBLING
+        return "".join([self._texts[index] for index in chunk]) + last
+
+    def _start(self, text: str, queue: list[Chunk]) -> Completed:
+        compiler = self._batch.compiler
+        # Far below the limit for a confirmed hang, as running out here costs only a rerun.
+        startups = 15 + len(queue) / 10 + len(text) / 20_000
+        limits = replace(compiler.limits, cpu_seconds=startups * compiler.startup_seconds)
+        return compiler.run(self._flags, text, limits)
+
+    def _settle(
+        self, chunk: Chunk, first_line: int, log: str, output: str | None
+    ) -> tuple[list[int], bool]:
+        """Records what a finished chunk shows. Returns what it leaves open, and if it blames."""
+        if output:
+            self._accept(chunk, output)
+            return [], False
+        lengths = (self._texts[index].count("\n") for index in chunk)
+        starts = list(accumulate(lengths, initial=first_line))
+        failures: dict[int, Rejected] = {}
+        own_log = log if len(chunk) == 1 else ""
+        for line, message in errors(log):
+            place = 0 if len(chunk) == 1 else bisect_right(starts, line) - 1
+            if place >= 0 and place not in failures:
+                failures[place] = Rejected(message, max(0, line - starts[place] + 1), own_log)
+        if len(chunk) == 1 and not failures and output is not None:
+            failures[0] = Rejected("")
+        self._reports_every_failure |= len(failures) > 1
+        all_seen = failures.pop(len(chunk), None) is not None and not self._wants_output
+        for place, index in enumerate(chunk):
+            self._outcomes[index] = failures.get(place, _ACCEPTED if all_seen else None)
+        return [index for index in chunk if self._outcomes[index] is None], bool(failures)
+
+    def _accept(self, chunk: Chunk, output: str) -> None:
+        modules = split_modules(output)[:-1] if self._wants_output else [""] * len(chunk)
+        if len(modules) == len(chunk):
+            for index, module in zip(chunk, modules, strict=True):
+                self._outcomes[index] = Accepted(module)
+
+    def _isolate(
+        self, rest: list[Chunk], broken: Crashed | Exceeded | None, log: str, was_first: bool
+    ) -> list[Chunk]:
+        """Narrows down the chunk that the process ended in."""
+        culprit, *later = rest
+        if len(culprit) > 1:
+            return _chunks(culprit, 1) + later
+        if isinstance(broken, Exceeded) and not was_first:
+            return rest  # The limit may have been used up by the inputs before it.
+        self._outcomes[culprit[0]] = broken or Rejected(next(errors(log), (0, ""))[1])
+        self._breakdowns += 1
+        return later

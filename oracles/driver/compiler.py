@@ -1,0 +1,91 @@
+"""One compiler binary, and what is known about it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ir.errors import InputError
+from ir.spelling import Spelling
+from oracles.driver.locate import Runner, stamp
+from oracles.driver.passes import Pass, PassInfo, Pipeline
+from oracles.driver.process import Completed, Limits, execute
+from oracles.spec.target import EXTENSIONS, PROFILES, Target
+
+VALIDATE = "tosa-validate"
+ATTACH_TARGET = "tosa-attach-target"
+_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class Compiler:
+    path: Path
+    identity: str
+    stamp: object
+    label: str  # such as "22.1.8"
+    version: str  # all that --version prints
+    spelling: Spelling
+    operators: frozenset[str]  # by their 1.0 names
+    passes: Mapping[str, PassInfo]
+    nested_passes: frozenset[str]  # those that run on functions only
+    startup_seconds: float
+    runner: Runner | None
+    limits: Limits
+
+    def run(
+        self,
+        flags: Sequence[str],
+        text: str | bytes,
+        limits: Limits | None = None,
+        *,
+        symbolize: bool = False,
+    ) -> Completed:
+        for _ in range(_ATTEMPTS):
+            self._check_unchanged()
+            argv = [str(self.path), *flags]
+            completed = execute(argv, text, limits or self.limits, symbolize=symbolize)
+            self._check_unchanged()
+            if not completed.interrupted:
+                return completed
+        raise InputError(f"{self.path} keeps being killed from outside; is memory short?")
+
+    def _check_unchanged(self) -> None:
+        if stamp(self.path) != self.stamp:
+            raise InputError(f"{self.path} was replaced or deleted during the run; run a copy")
+
+    def named_pass(self, name: str, options: str = "") -> Pass:
+        return Pass(name, options, nested=name in self.nested_passes)
+
+    @cached_property
+    def target(self) -> Target:
+        """What `validator` is asked to enforce."""
+        # With the dynamic extension, no operand would have to be constant.
+        extensions = frozenset(EXTENSIONS) - {"dynamic"}
+        knows_levels = ATTACH_TARGET in self.passes or "level" in self._validator_options
+        level = "8k" if knows_levels else "none"
+        return Target(frozenset(PROFILES), extensions, level, self.spelling.release)
+
+    @cached_property
+    def validator(self) -> Pipeline:
+        """The strictest validation that the binary offers, which may be none."""
+        if VALIDATE not in self.passes:
+            return ()
+        profiles = ",".join(sorted(self.target.profiles))
+        extensions = ",".join(sorted(self.target.extensions))
+        options = [name for name in self._validator_options if name.startswith("strict")]
+        if ATTACH_TARGET in self.passes:
+            attach = Pass(ATTACH_TARGET, f"profiles={profiles} extensions={extensions}")
+            return attach, self.named_pass(VALIDATE, " ".join(options))
+        if "extension" in self._validator_options:
+            options = [f"profile={profiles}", f"extension={extensions}", *options]
+        elif self.spelling.release == 20:
+            options = ["profile=bi,mi,mt", *options]
+        return (self.named_pass(VALIDATE, " ".join(options)),)
+
+    @property
+    def _validator_options(self) -> Sequence[str]:
+        return list(self.passes[VALIDATE].options) if VALIDATE in self.passes else []
+
+
+def is_validation(step: Pass) -> bool:
+    return step.name in (VALIDATE, ATTACH_TARGET)

@@ -1,0 +1,148 @@
+"""Takes cases through the spec and the compiler, one stage at a time for all of them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from ir.printer import print_module, print_program
+from ir.program import walk
+from ir.spelling import Unspellable, spell
+from oracles.case import Case, Observation
+from oracles.diagnostics import diagnostic_key
+from oracles.driver.alone import Backend
+from oracles.driver.compiler import Compiler, is_validation
+from oracles.driver.outcomes import Accepted, Outcome, Rejected
+from oracles.driver.passes import Pipeline
+from oracles.execution import execute_all
+from oracles.meaning import keeps_values
+from oracles.spec.operators import OPERATORS
+from oracles.spec.verifier import verify
+
+GENERIC = ("--mlir-print-op-generic",)
+_PIPELINE_FLAGS = ("--pass-pipeline", "-pass-pipeline")
+
+
+def prepare(case: Case, compiler: Compiler) -> Observation | None:
+    """The spec's verdict and the compiler's input. None if this compiler cannot say the case."""
+    text = case.verbatim or spelled_text(case, compiler)
+    if text is None:
+        return None
+    return Observation(case, compiler, text, verify(case.program, compiler.target))
+
+
+def spelled_text(case: Case, compiler: Compiler) -> str | None:
+    ops = case.program.ops
+    if any(op.name not in compiler.operators and op.name in OPERATORS for op in walk(ops)):
+        return None
+    try:
+        spelled = spell(case.program, compiler.spelling)
+    except Unspellable:
+        return None
+    is_module = len(ops) == 1 and ops[0].name == "builtin.module"
+    return print_program(spelled) if is_module else print_module(spelled)
+
+
+def observe(cases: Sequence[Case], backend: Backend) -> list[Observation | None]:
+    observations = [prepare(case, backend.compiler) for case in cases]
+    spelled = [seen for seen in observations if seen]
+    run_verifier(spelled, backend)
+    run_pipelines(spelled, backend)
+    return observations
+
+
+def run_verifier(observations: Iterable[Observation], backend: Backend) -> None:
+    # Likely failures go together, so that they spoil few chunks.
+    ordered = sorted(observations, key=lambda seen: bool(seen.verdict.violations))
+    for (_, flags), group in _grouped(ordered, lambda case: ((), _parser_flags(case))):
+        for seen, outcome in zip(group, backend.verify(_texts(group), flags), strict=True):
+            seen.verified = outcome
+
+
+def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None:
+    """Every later stage, for the cases that the verifier accepted."""
+    ready = [
+        seen
+        for seen in observations
+        if isinstance(seen.verified, Accepted)
+        and (seen.case.pipeline or seen.case.extra_flags != _parser_flags(seen.case))
+    ]
+    for (pipeline, flags), group in _grouped(ready, lambda c: (c.pipeline, c.extra_flags)):
+        outcomes = backend.compile(_texts(group), pipeline, flags)
+        for seen, outcome in zip(group, outcomes, strict=True):
+            seen.compiled = outcome
+        refused = [seen for seen in group if isinstance(seen.compiled, Rejected)]
+        if any(map(is_validation, pipeline)):
+            _validate_inputs(refused, pipeline, backend)
+        if not pipeline or not all(map(is_validation, pipeline)):
+            _find_unverifiable(refused, backend)
+            _reread([seen for seen in group if isinstance(seen.compiled, Accepted)], backend)
+    execute_all([seen for seen in ready if seen.case.executed], backend.compiler)
+
+
+def _validate_inputs(refused: list[Observation], pipeline: Pipeline, backend: Backend) -> None:
+    strict = backend.compiler.validator
+    if pipeline == strict:
+        outcomes: Sequence[Outcome | None] = [seen.compiled for seen in refused]
+    else:
+        # With other passes before it, the question is whether the same validation took the input.
+        own = tuple(filter(is_validation, pipeline))
+        outcomes = backend.compile(_texts(refused), strict if own == pipeline else own)
+    for seen, outcome in zip(refused, outcomes, strict=True):
+        seen.validated = outcome
+
+
+def _find_unverifiable(refused: list[Observation], backend: Backend) -> None:
+    """A pass may refuse its input. If it goes through unverified, it was the output that failed."""
+    by_message = defaultdict(list)
+    for seen in refused:
+        assert isinstance(seen.compiled, Rejected)
+        if not seen.compiled.message.startswith("failed to legalize"):
+            by_message[diagnostic_key(seen.compiled.message)].append(seen)
+    if not by_message:
+        return
+    case = refused[0].case
+    # In a longer pipeline, a later pass must not get the chance to refuse.
+    pipeline = tuple(step for step in case.pipeline if not is_validation(step))
+    samples = [min(group, key=lambda seen: len(seen.text)) for group in by_message.values()]
+    outcomes = backend.compile(_texts(samples), pipeline, (*case.extra_flags, "--verify-each=0"))
+    if pipeline != case.pipeline:
+        verified = backend.compile(_texts(samples), pipeline, case.extra_flags)
+        outcomes = [
+            outcome if isinstance(before, Rejected) else None
+            for outcome, before in zip(outcomes, verified, strict=True)
+        ]
+    for group, outcome in zip(by_message.values(), outcomes, strict=True):
+        for seen in group:
+            seen.output_unverifiable = outcome is not None and not isinstance(outcome, Rejected)
+
+
+def _reread(compiled: list[Observation], backend: Backend) -> None:
+    if not compiled:
+        return
+    case = compiled[0].case
+    outputs = [seen.compiled.output for seen in compiled if isinstance(seen.compiled, Accepted)]
+    if keeps_values(case.pipeline):
+        outcomes = backend.compile(outputs, (), (*_parser_flags(case), *GENERIC))
+    else:
+        outcomes = backend.verify(outputs, _parser_flags(case))
+    for seen, outcome in zip(compiled, outcomes, strict=True):
+        seen.reread = outcome
+
+
+def _parser_flags(case: Case) -> tuple[str, ...]:
+    return tuple(flag for flag in case.extra_flags if not flag.startswith(_PIPELINE_FLAGS))
+
+
+def _texts(group: Iterable[Observation]) -> list[str]:
+    return [seen.text for seen in group]
+
+
+_Command = tuple[Pipeline, tuple[str, ...]]
+
+
+def _grouped(
+    observations: Iterable[Observation], command: Callable[[Case], _Command]
+) -> Iterator[tuple[_Command, list[Observation]]]:
+    groups = defaultdict(list)
+    for seen in observations:
+        groups[command(seen.case)].append(seen)
+    yield from groups.items()
