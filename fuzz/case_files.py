@@ -23,6 +23,7 @@ from oracles.driver.outcomes import Accepted
 from oracles.driver.passes import to_flags
 from oracles.driver.runner import ENTRY_FLAGS, can_run, to_llvm
 from oracles.execution import standalone_harness
+from oracles.kinds import Kind
 from oracles.meaning import functions_of
 from oracles.spec.verifier import Violation
 
@@ -79,7 +80,7 @@ def case_file(seen: Observation, symptom: Symptom, violation: Violation | None, 
     notes = [f"{symptom.kind}: {symptom.summary}"]
     if violation:
         notes.append(f"The input breaks {violation.rule.id}: {violation.rule.summary}.")
-    if symptom.key.startswith(UNPARSABLE):
+    if symptom.summary.startswith(UNPARSABLE):
         command += " | mlir-opt"
     if evidence := symptom.evidence:
         difference = difference_of(evidence)
@@ -133,7 +134,8 @@ def stored_case(sighting: Sighting, compiler: Compiler) -> Case | None:
     literals = sighting.difference.inputs if sighting.difference else ()
     arguments = [v.name for op in functions_of(program)[:1] for v in op.regions[0].arguments]
     inputs = dict(zip(arguments, map(_read_literal, literals), strict=False))
-    return Case(program, pipeline, inputs, bool(heading), invocation.extra, verbatim=text)
+    round_trip = sighting.kind is Kind.INVALID_OUTPUT
+    return Case(program, pipeline, inputs, bool(heading), round_trip, invocation.extra, text)
 
 
 def _read_literal(literal: str) -> Dense:

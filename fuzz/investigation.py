@@ -13,22 +13,32 @@ from fuzz.case_files import (
     generic_text,
     with_plain_names,
 )
-from fuzz.reduction.reducer import Failure, Reducer, is_same_failure, with_failing_inputs
+from fuzz.reduction.reducer import (
+    Failure,
+    Reducer,
+    is_same_failure,
+    shows_only_if_accepted,
+    with_failing_inputs,
+)
 from fuzz.reduction.step import Phase
 from fuzz.signatures import operators_of, pass_of, signature_of, title_of, violation_of
-from fuzz.triggers import Trigger, trigger_of
+from fuzz.triggers import FOLDING_PASS, Trigger, trigger_of
 from ir.parser import ParseError, parse
 from ir.spelling import lift
 from oracles.case import Case, Observation, Symptom
 from oracles.checks import diagnose
 from oracles.driver.alone import Alone, Backend
 from oracles.driver.batch import Batch
-from oracles.driver.compiler import is_validation
+from oracles.driver.compiler import Compiler, is_validation
 from oracles.driver.outcomes import Accepted
+from oracles.driver.passes import Pass
 from oracles.kinds import Kind
 from oracles.observe import GENERIC, observe, prepare
 
 FLAKY_TRIES = 10
+_PASS_FAULTS = (Kind.CRASH, Kind.WRONG_RESULT, Kind.INVALID_OUTPUT, Kind.HANG)
+# An endless loop that allocates may end as either, by which limit it meets first.
+_BREAKDOWNS = {Kind.CRASH, Kind.HANG}
 
 # A signature and the operators that it was seen on.
 Variant = tuple[str, tuple[str, ...]]
@@ -38,11 +48,10 @@ Variant = tuple[str, tuple[str, ...]]
 class Conclusion:
     triggers: tuple[Trigger, ...]
     sighting: Sighting | None = None  # None for a known failure, and for one not confirmed
-    case: Case | None = None  # the reduced case of the sighting
 
 
-def failure_of(case: Case, backend: Backend) -> Failure | None:
-    (seen,) = observe([case], backend)
+def failure_of(case: Case, backend: Backend, expect_accepted: bool = False) -> Failure | None:
+    (seen,) = observe([case], backend, expect_accepted=expect_accepted)
     symptom = diagnose(seen) if seen else None
     return (with_failing_inputs(seen, symptom), symptom) if seen and symptom else None
 
@@ -53,11 +62,17 @@ def investigate(
     """A conclusion for each failure, or None where time ran out before it had one."""
     originals = [without_needless_passes(*failure) for failure in failures]
     if any(seen.case.verbatim for seen, _ in originals):
-        essences = reducer.reduce(originals, Phase.TEXT)
+        essences = reducer.reduce(reducer.reduce(originals, Phase.PASSES), Phase.TEXT)
         finals = dict(enumerate(essences))
     else:
-        essences = reducer.reduce(originals, Phase.STRUCTURE, Phase.TRAITS)
-        advanced = [_with_one_pass(failure, reducer) for failure in essences]
+        essences = reducer.reduce(originals, Phase.PASSES)
+        essences = reducer.reduce(essences, Phase.STRUCTURE, Phase.TRAITS)
+        longer = [index for index, (seen, _) in enumerate(essences) if len(seen.case.pipeline) > 1]
+        for index, failure in zip(
+            longer, reducer.reduce([essences[i] for i in longer], Phase.PASSES), strict=True
+        ):
+            essences[index] = failure
+        advanced = _blame_least([_with_one_pass(f, reducer) for f in essences], reducer.compiler)
         if reducer.has_given_up():
             return [None] * len(failures)
         novel: dict[Variant, int] = {}
@@ -73,7 +88,7 @@ def investigate(
 
     conclusions: list[Conclusion | None] = []
     for index, (original, essence) in enumerate(zip(originals, essences, strict=True)):
-        sighting, case = None, None
+        sighting = None
         if index not in finals:
             signature = signatures[index]
         elif reducer.has_given_up(grace=0.5):
@@ -81,10 +96,12 @@ def investigate(
             continue
         else:
             sighting = _confirm(finals[index], custom[index], original)
-            signature, case = sighting.signature if sighting else "", finals[index][0].case
+            signature = sighting.signature if sighting else ""
         trigger = trigger_of(*essence, signature)
-        triggers = {trigger, replace(trigger, key=original[1].key)}
-        conclusions.append(Conclusion(tuple(sorted(triggers, key=lambda t: t.key)), sighting, case))
+        triggers = [trigger, replace(trigger, key=original[1].key)]
+        if sighting:
+            triggers.append(trigger_of(*finals[index], signature))
+        conclusions.append(Conclusion(tuple(dict.fromkeys(triggers)), sighting))
     return conclusions
 
 
@@ -106,7 +123,7 @@ def _with_plain_names(failure: Failure) -> Failure:
 
 
 def _with_one_pass(failure: Failure, reducer: Reducer) -> Failure:
-    """Where passes are needed only to prepare the input of the last one, starts from their output."""
+    """Where passes only prepare the input of the last one, starts from their output."""
     seen, symptom = failure
     case, batch = seen.case, Batch(reducer.compiler, chunk_size=1)
     if len(case.pipeline) < 2 or case.executed or is_validation(case.pipeline[-1]):
@@ -125,16 +142,49 @@ def _with_one_pass(failure: Failure, reducer: Reducer) -> Failure:
     return reducer.reduce([again], Phase.STRUCTURE, Phase.TRAITS)[0]
 
 
+def _blame_least(failures: list[Failure], compiler: Compiler) -> list[Failure]:
+    """Every pass prints, and most fold as they go. What that alone gets wrong is not their bug."""
+    failures = list(failures)
+    stand_ins = [(Pass(FOLDING_PASS),)] * (FOLDING_PASS in compiler.passes) + [()]
+    for pipeline in stand_ins:
+        kinds = _PASS_FAULTS if pipeline else (Kind.INVALID_OUTPUT,)
+        cases = {
+            index: replace(seen.case, pipeline=pipeline, executed=False, round_trip=not pipeline)
+            for index, (seen, symptom) in enumerate(failures)
+            if symptom.kind in kinds and seen.case.pipeline not in ((), pipeline)
+        }
+        observations = observe(list(cases.values()), Batch(compiler), expect_accepted=True)
+        for index, seen in zip(cases, observations, strict=True):
+            symptom, before = diagnose(seen) if seen else None, failures[index][1]
+            same_value = before.kind is Kind.WRONG_RESULT
+            if (
+                seen
+                and symptom
+                and symptom.kind is before.kind
+                and (same_value or symptom.key == before.key)
+            ):
+                failures[index] = with_failing_inputs(seen, symptom), symptom
+    return failures
+
+
 def _confirm(reduced: Failure, custom: str | None, original: Failure) -> Sighting | None:
     """The first text that fails in a process of its own: the most readable, or the original."""
     compiler, kind = reduced[0].compiler, reduced[1].kind
     generic, whole = (generic_text(seen.case, compiler) for seen, _ in (reduced, original))
+    accepted = shows_only_if_accepted(reduced[1])
     options = [(reduced[0].case, text) for text in (custom, generic) if text]
     options.append((original[0].case, whole))
     for tries in (1, FLAKY_TRIES) if kind is Kind.CRASH else (1,):
         for case, text in options if tries == 1 else options[:1]:
-            runs = [failure_of(replace(case, verbatim=text), Alone(compiler)) for _ in range(tries)]
-            hits = [run for run in runs if run and run[1].kind is kind]
+            runs = [
+                failure_of(replace(case, verbatim=text), Alone(compiler), accepted)
+                for _ in range(tries)
+            ]
+            hits = [
+                run
+                for run in runs
+                if run and (run[1].kind is kind or {kind, run[1].kind} <= _BREAKDOWNS)
+            ]
             if hits:
                 header = f"// RUN: {opt_command(flags_of(original[0].case, compiler))}\n\n"
                 return _sighting(hits[0], text, header + whole, len(hits) / tries)

@@ -8,7 +8,7 @@ from fuzz.case_files import stored_case
 from fuzz.investigation import FLAKY_TRIES
 from fuzz.signatures import signature_of
 from fuzz.triggers import Trigger, trigger_of
-from oracles.case import Case, Observation
+from oracles.case import Case, Observation, Symptom
 from oracles.checks import diagnose
 from oracles.driver.alone import Alone
 from oracles.driver.compiler import Compiler
@@ -43,13 +43,16 @@ def replay(sighting: Sighting, compiler: Compiler) -> Replayed:
     for form in forms * (FLAKY_TRIES if sighting.reproduction_rate < 1 else 1):
         (seen,) = observe([form], Alone(compiler))
         symptom = diagnose(seen) if seen else None
-        if seen and symptom and symptom.kind is sighting.kind:
-            if symptom.kind is not Kind.MISSING_CHECK or symptom.key == sighting.rule:
-                trigger = trigger_of(seen, symptom, signature_of(seen, symptom))
-                return Replayed(Status.FAILS, trigger)
+        if seen and symptom and _is_the_finding(symptom, sighting):
+            return Replayed(Status.FAILS, trigger_of(seen, symptom, signature_of(seen, symptom)))
         if form is forms[0]:
             first = seen
     return Replayed(Status.PASSES) if first and _was_tested(first, sighting) else _NOT_APPLICABLE
+
+
+def _is_the_finding(symptom: Symptom, sighting: Sighting) -> bool:
+    same_rule = symptom.kind is not Kind.MISSING_CHECK or symptom.key == sighting.rule
+    return symptom.kind is sighting.kind and same_rule
 
 
 def _was_tested(seen: Observation, sighting: Sighting) -> bool:

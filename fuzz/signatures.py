@@ -1,7 +1,10 @@
 """What makes two reduced failures one finding, and what the finding is called."""
 
+import re
+from collections.abc import Iterable, Mapping
+
 from fuzz.reduction.step import main_ops
-from fuzz.triggers import parts_of
+from fuzz.triggers import RESULT_SHIFT, TypeTrait, family_of, parts_of
 from ir.elements import describe
 from ir.program import walk
 from ir.types import Tensor
@@ -13,6 +16,18 @@ from oracles.spec.rules import Layer
 from oracles.spec.verifier import Violation
 
 _TITLE_LENGTH = 140
+# One check, written out for each axis.
+_AXIS_WORDS = re.compile(r"\b[IOK][DHW]\b|_(?:[xyd]|top|bottom|left|right)\b|height|width|depth")
+# Compilers handle the operators of these families in one piece of code.
+_SHARING_CODE = {name: name for name in ("reduction", "fft", "control_flow", "variable", "shape")}
+# Even where a result is wrong, these differ in one instruction only.
+_TWINS = {
+    "comparison": "comparison",
+    "tosa.reduce_max": "extreme of an axis",
+    "tosa.reduce_min": "extreme of an axis",
+    "tosa.maximum": "extreme of two",
+    "tosa.minimum": "extreme of two",
+}
 
 
 def operators_of(seen: Observation, symptom: Symptom) -> tuple[str, ...]:
@@ -32,7 +47,7 @@ def pass_of(seen: Observation) -> str | None:
 def violation_of(seen: Observation, symptom: Symptom) -> Violation | None:
     """The rule that the input breaks, which tells whether to mend the verifier or the pass."""
     return symptom.violation or min(
-        seen.verdict.violations,
+        (v for v in seen.verdict.violations if v.rule.id != "operand.constant"),
         key=lambda v: (v.rule.layer is not Layer.STRUCTURE, v.rule.id.startswith("types.")),
         default=None,
     )
@@ -47,20 +62,48 @@ def signature_of(seen: Observation, symptom: Symptom) -> str:
         case Kind.MISSING_CHECK:
             parts = [symptom.key]
         case Kind.FALSE_REJECT if symptom.key != SILENT:
-            parts = [place, symptom.key]
+            parts = [place, _AXIS_WORDS.sub("_", symptom.key)]
+        case Kind.FALSE_REJECT:
+            parts = [place, symptom.key, *(op.name for op in main_ops(seen.case.program)[-1:])]
         case Kind.INVALID_OUTPUT if malformed:
             parts = [malformed[0].rule.id]
         case Kind.INVALID_OUTPUT:
-            parts = [place, *ops, symptom.key]
+            parts = [place, *_circumstances(seen, place)]
         case Kind.WRONG_RESULT:
-            parts = [place, *ops, _arithmetic(seen)]
+            parts = [place, *_groups(ops, _TWINS), _arithmetic(seen, symptom)]
         case _:
-            parts = [place, *ops]
+            parts = [place, *_groups(ops, _SHARING_CODE)]
     return " | ".join([symptom.kind, *parts])
 
 
-def _arithmetic(seen: Observation) -> str:
+def _groups(ops: Iterable[str], groups: Mapping[str, str]) -> list[str]:
+    """Each operator's name, or that of its group if its name or family has one."""
+    return sorted({groups.get(name) or groups.get(family_of(name), name) for name in ops})
+
+
+def _needs(seen: Observation, trait: TypeTrait) -> bool:
+    return any(traits & (trait | trait << RESULT_SHIFT) for _, traits in parts_of(seen))
+
+
+def _circumstances(seen: Observation, place: str) -> list[str]:
+    """What the pass failed to allow for."""
+    # A pass that forgets one of these types forgets it for every operator.
+    for trait in (TypeTrait.QUANTIZED, TypeTrait.UNSIGNED):
+        if _needs(seen, trait):
+            return [str(trait.name).lower()]
+    ops = [name for name, _ in parts_of(seen)]
+    if not _needs(seen, TypeTrait.VAGUE):
+        return _groups(ops, _SHARING_CODE)
+    alike = ("binary", "comparison", *(("unary", "activation") if "-to-" in place else ()))
+    groups = _SHARING_CODE | dict.fromkeys(alike, "elementwise")
+    return [*_groups(ops, groups), "unranked" if _needs(seen, TypeTrait.UNRANKED) else "dynamic"]
+
+
+def _arithmetic(seen: Observation, symptom: Symptom) -> str:
     """The sorts of number that go in and come out, as each has code of its own in a compiler."""
+    evidence = symptom.evidence
+    if evidence and [r.type for r in evidence.actual] != [r.type for r in evidence.run.expected]:
+        return "shape"
     last = (main_ops(seen.case.program) or list(walk(seen.case.program.ops)))[-1]
     sorts = [
         describe(value.type.element).kind
@@ -72,7 +115,7 @@ def _arithmetic(seen: Observation) -> str:
 
 def title_of(seen: Observation, symptom: Symptom) -> str:
     ops = ", ".join(operators_of(seen, symptom)) or "the input"
-    place = pass_of(seen) or "the verifier"
+    place = pass_of(seen) or ("the printer" if seen.case.round_trip else "the verifier")
     match symptom.kind:
         case Kind.MISSING_CHECK:
             title = f"{place} accepts {ops} against {symptom.key}: {symptom.summary}"

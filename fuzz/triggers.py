@@ -52,6 +52,9 @@ _KIND_TRAITS = {"unsigned": TypeTrait.UNSIGNED, "quantized": TypeTrait.QUANTIZED
 _TYPE_RULES = frozenset({"types.combination", "types.accumulator"})
 
 
+FOLDING_PASS = "canonicalize"
+
+
 @dataclass(frozen=True, slots=True)
 class Trigger:
     kind: Kind
@@ -130,11 +133,13 @@ def parts_of(seen: Observation) -> tuple[tuple[str, int], ...]:
 def trigger_of(seen: Observation, symptom: Symptom, signature: str) -> Trigger:
     passes = frozenset(step.name for step in seen.case.pipeline)
     if symptom.violation:
-        parts = ((symptom.violation.op.name, 0),)
-        return Trigger(symptom.kind, symptom.key, signature, passes, parts, frozenset())
+        culprit = ((symptom.violation.op.name, 0),)
+        return Trigger(symptom.kind, symptom.key, signature, passes, culprit, frozenset())
     # Reduction ends at f32 whenever it can, so f32 proves nothing. But arithmetic differs by type.
     ignored = 0 if symptom.kind is Kind.WRONG_RESULT else _FLOAT_ANYWHERE
-    needed = tuple((name, traits & ~ignored) for name, traits in parts_of(seen))
+    # Any operator that makes a shape stands for all that do.
+    parts = [("shape", 0) if family_of(part[0]) == "shape" else part for part in parts_of(seen)]
+    needed = tuple(dict.fromkeys((name, traits & ~ignored) for name, traits in reversed(parts)))
     return Trigger(symptom.kind, symptom.key, signature, passes, needed, telling_rules(seen))
 
 
@@ -169,7 +174,9 @@ class TriggerIndex:
         any_message = symptom.kind is Kind.INVALID_OUTPUT and len(main_ops(seen.case.program)) > 1
         for trigger in self.matching(seen):
             same = trigger.kind is symptom.kind and (any_message or trigger.key == symptom.key)
-            if same and trigger.passes <= passes:
+            # A crash site speaks for itself, and what folding gets wrong shows in most passes.
+            anywhere = symptom.kind is Kind.CRASH and " | " in symptom.key
+            if same and (anywhere or trigger.passes - {FOLDING_PASS} <= passes):
                 return trigger
         return None
 
@@ -181,6 +188,6 @@ def _has_rest(trigger: Trigger, seen: Observation) -> bool:
         return True
     present = parts_of(seen)
     return all(
-        any(name == wanted and not needed & ~traits for name, traits in present)
+        any(wanted in (name, family_of(name)) and not needed & ~traits for name, traits in present)
         for wanted, needed in trigger.parts[1:]
     )

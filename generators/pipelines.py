@@ -24,8 +24,10 @@ class Recipe:
 
 _ONE = (1,)
 _FEW = (2, 2, 2, 3, 3, 4)
-_FAULTS = Style(lengths=_ONE, constant=10, mixed=15, unusual=10, vague=20, faulty=95)
-_CONFORMANCE = Style(lengths=_ONE, constant=5, mixed=20, unusual=15, loose=10, vague=3, faulty=70)
+_FAULTS = Style(lengths=_ONE, constant=10, mixed=15, unusual=10, vague=20, faulty=97, variants=5)
+_CONFORMANCE = Style(
+    lengths=_ONE, constant=5, mixed=20, unusual=15, loose=10, vague=3, faulty=80, variants=3
+)
 _FOLDS = Style(lengths=(1, 1, 1, 2), constant=60, mixed=35, unusual=40, faulty=10)
 _CHAINS = Style(lengths=_FEW, long=2, constant=5, mixed=45, unusual=25, faulty=5)
 _VAGUE = Style(constant=15, vague=90, faulty=15)

@@ -1,6 +1,6 @@
 """Whole programs: a valid graph, then vaguer types and a fault, as the style says."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from generators.builder import Builder
@@ -13,7 +13,7 @@ from generators.vagueness import blur
 from ir.attributes import Dense
 from ir.discovery import modules_of
 from ir.errors import InputError
-from ir.program import CONSTANTS, Program, function
+from ir.program import CONSTANTS, Op, Program, function
 from ir.types import Tensor
 
 modules_of("generators.operators")
@@ -38,6 +38,22 @@ def scope_of(available: Iterable[str], release: int, wanted: Iterable[str] = ())
 
 
 def generate(choices: Choices, scope: Scope, style: Style) -> Sample:
+    return next(generate_many(choices, scope, style))
+
+
+def generate_many(choices: Choices, scope: Scope, style: Style) -> Iterator[Sample]:
+    """Endless. Building a graph is most of the work, so each one may serve for several faults."""
+    while True:
+        b, main = _graph(choices, scope, style)
+        if choices.percent(style.vague):
+            main = blur(main, choices)
+        program = Program((*b.globals, main))
+        for _ in range(style.variants):
+            faulty = choices.percent(style.faulty)
+            yield Sample(inject(program, choices) if faulty else program, b.inputs)
+
+
+def _graph(choices: Choices, scope: Scope, style: Style) -> tuple[Builder, Op]:
     inputs = choices.below(100)
     constant_percent = 100 if inputs >= 100 - style.constant else 50 * (inputs < style.mixed)
     b = Builder(choices, scope, constant_percent, loose=choices.percent(style.loose))
@@ -59,8 +75,4 @@ def generate(choices: Choices, scope: Scope, style: Style) -> Sample:
         for value in op.results
         if isinstance(value.type, Tensor) and (value.name not in used or choices.percent(10))
     ]
-    main = function("f", tuple(b.arguments), tuple(b.ops), tuple(returned))
-    if choices.percent(style.vague):
-        main = blur(main, choices)
-    program = Program((*b.globals, main))
-    return Sample(inject(program, choices) if choices.percent(style.faulty) else program, b.inputs)
+    return b, function("f", tuple(b.arguments), tuple(b.ops), tuple(returned))

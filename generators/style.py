@@ -27,6 +27,7 @@ class Style:
     loose: int = 15  # what the dialect allows beyond the spec, such as -1 and unequal ranks
     vague: int = 30  # dynamic and unranked types
     faulty: int = 25
+    variants: int = 1  # programs made from each graph
 
 
 # Valid by construction, and by the spec.

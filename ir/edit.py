@@ -31,7 +31,7 @@ def constants_in(ops: tuple[Op, ...]) -> dict[str, Dense]:
 
 def fresh_names(function: Op) -> Iterator[str]:
     taken = {value.name for value in values_in((function,))}
-    return (name for number in count() if (name := f"%v{number}") not in taken)
+    yield from (name for number in count() if (name := f"%v{number}") not in taken)
 
 
 def constant(result: Value, data: Dense) -> Op:

@@ -22,9 +22,13 @@ class Case:
     pipeline: Pipeline = ()
     inputs: Mapping[str, Dense] = field(default_factory=dict)  # by argument name
     executed: bool = False  # the pipeline lowers TOSA, and the result is to be run
+    round_trip: bool = False  # with no pipeline: the program is to be printed and parsed again
     extra_flags: tuple[str, ...] = ()
     verbatim: str | None = None  # the text to use, in place of printing the program
-    attempts: int = 2  # how many sets of inputs to try
+    attempts: int = 3  # how many sets of inputs to try
+    # Otherwise an output with the same operators and types as the input is taken to be unchanged,
+    # and a program with static arguments is run only once.
+    thorough: bool = True
 
 
 class Execution(NamedTuple):

@@ -11,7 +11,7 @@ _NUMBER = re.compile(
     r"(?<![A-Za-z_\d])-?(?:0x[\dA-Fa-f]+|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?|inf|nan)\b|\?"
 )
 _LIST = re.compile(r"'?_'?(?:\s*[,x]\s*'?_'?)*|(?<=\[)(?=\])|(?<=\()(?=\))")
-_SHAPE = re.compile(r"\b\d+(?:x(?:\d+|\?))+\b")
+_SHAPE = re.compile(r"(?:\b\d+|\?)(?:x(?:\d+\b|\d+(?=x)|\?))+")
 _OPERATOR = re.compile(r"^'([\w.]+)' op ")
 
 

@@ -32,7 +32,7 @@ class _Call(NamedTuple):
 
 def execute_all(observations: Iterable[Observation], compiler: Compiler) -> None:
     """Sets `execution` on each case that was lowered whole and has a defined result."""
-    calls = defaultdict(list)
+    calls: dict[Pipeline, list[_Call]] = defaultdict(list)
     for seen in observations:
         lowered = isinstance(seen.compiled, Accepted) and isinstance(seen.reread, Accepted)
         if lowered and can_run(compiler) and has_one_meaning(seen.verdict):
@@ -50,7 +50,9 @@ def _calls_of(seen: Observation) -> list[_Call]:
     calls = [
         _Call(seen, run)
         for function in functions_of(case.program)[:1]
-        for run in predictable_runs(case.program, function, case.inputs, case.attempts)
+        for run in predictable_runs(
+            case.program, function, case.inputs, case.attempts, case.thorough
+        )
         if harness.can_call(run)
     ]
     return calls[:_MAX_RUNS]

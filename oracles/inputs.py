@@ -26,7 +26,7 @@ class Run:
 
 
 def predictable_runs(
-    program: Program, function: Op, given: Mapping[str, Dense], attempts: int
+    program: Program, function: Op, given: Mapping[str, Dense], attempts: int, thorough: bool
 ) -> Iterator[Run]:
     """The given inputs first, then others with new values and new dynamic sizes."""
     name, arguments = str(function.attributes["sym_name"]), function.regions[0].arguments
@@ -43,6 +43,8 @@ def predictable_runs(
             return
         except EvaluationError:
             continue
+        if not thorough and all(_as_tensor(argument).is_static for argument in arguments):
+            return
 
 
 def _as_tensor(argument: Value) -> Tensor:

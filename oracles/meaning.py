@@ -1,10 +1,19 @@
 """When a program has one meaning, and which passes must keep it."""
 
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 
-from ir.program import Op, Program
+from ir.attributes import Dense
+from ir.edit import constant, constants_in, is_constant
+from ir.program import Op, Program, Value, walk
+from ir.types import Tensor
 from oracles.driver.passes import Pipeline
-from oracles.spec.verifier import Verdict
+from oracles.spec.operators import OPERATORS
+from oracles.spec.rules import Layer
+from oracles.spec.shapes import compatible, merge
+from oracles.spec.verifier import NoShape, Verdict, infer, verify
 
 # Listed, so that a new pass that is lossy by design is never blamed.
 _EXACT_PASSES = frozenset(
@@ -44,4 +53,53 @@ def functions_of(program: Program) -> list[Op]:
     found = [
         op for op in program.ops if op.name == "func.func" and op.regions and op.regions[0].ops
     ]
-    return sorted(reversed(found), key=lambda op: op.attributes.get("sym_name") != "main")
+    found.reverse()
+    return sorted(found, key=lambda op: op.attributes.get("sym_name") != "main")
+
+
+def inferred_results(
+    op: Op, operands: Sequence[Value], constants: Mapping[str, Dense]
+) -> list[Value]:
+    """The tensors that `op` gives for these operands, where the spec can tell. Raises NoShape."""
+    if op.regions or is_constant(op) or op.name not in OPERATORS or not op.name.startswith("tosa."):
+        return []
+    shapes = infer(op.name, operands, op.attributes, constants)
+    return [
+        Value(result.name, Tensor(shape, result.type.element))
+        for result, shape in zip(op.results, shapes, strict=False)
+        if isinstance(result.type, Tensor)
+        and shape is not None
+        and all(size is None or 0 <= size < 2**63 for size in shape)
+    ]
+
+
+def holds_together(program: Program) -> bool:
+    """False if operators that are each valid disagree on a size that a vague type hides."""
+    for function in functions_of(program):
+        constants = constants_in((function,))
+        known: dict[str, Value] = {}
+        for op in walk(function.regions[0].ops):
+            operands = tuple([known.get(value.name, value) for value in op.operands])
+            if operands != op.operands and _is_malformed(replace(op, operands=operands), constants):
+                return _is_malformed(op, constants)
+            with suppress(NoShape):
+                for old, new in zip(
+                    op.results, inferred_results(op, operands, constants), strict=False
+                ):
+                    if (
+                        isinstance(old.type, Tensor)
+                        and isinstance(new.type, Tensor)
+                        and compatible(old.type.shape, new.type.shape)
+                    ):
+                        known[old.name] = Value(
+                            old.name, old.type._replace(shape=merge(old.type.shape, new.type.shape))
+                        )
+    return True
+
+
+def _is_malformed(op: Op, constants: Mapping[str, Dense]) -> bool:
+    sources = [
+        constant(value, constants[value.name]) for value in op.operands if value.name in constants
+    ]
+    verdict = verify(Program((*sources, op)))
+    return any(violation.rule.layer is Layer.STRUCTURE for violation in verdict.violations)

@@ -1,5 +1,6 @@
 """Takes cases through the spec and the compiler, one stage at a time for all of them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -13,11 +14,13 @@ from oracles.driver.compiler import Compiler, is_validation
 from oracles.driver.outcomes import Accepted, Outcome, Rejected
 from oracles.driver.passes import Pipeline
 from oracles.execution import execute_all
-from oracles.meaning import keeps_values
 from oracles.spec.operators import OPERATORS
 from oracles.spec.verifier import verify
 
 GENERIC = ("--mlir-print-op-generic",)
+_TYPED_OP = re.compile(r'(?:= "?(?!tosa.const)([\w.]+)|return).* : (.*)')
+_UNVERIFIED = ("--verify-each=0",)
+_MAX_SILENT = 20  # few enough for each to get a chunk of its own
 _PIPELINE_FLAGS = ("--pass-pipeline", "-pass-pipeline")
 
 
@@ -41,12 +44,22 @@ def spelled_text(case: Case, compiler: Compiler) -> str | None:
     return print_program(spelled) if is_module else print_module(spelled)
 
 
-def observe(cases: Sequence[Case], backend: Backend) -> list[Observation | None]:
+def observe(
+    cases: Sequence[Case], backend: Backend, *, expect_accepted: bool = False
+) -> list[Observation | None]:
     observations = [prepare(case, backend.compiler) for case in cases]
-    spelled = [seen for seen in observations if seen]
-    run_verifier(spelled, backend)
-    run_pipelines(spelled, backend)
+    run_stages([seen for seen in observations if seen], backend, expect_accepted=expect_accepted)
     return observations
+
+
+def run_stages(
+    observations: Sequence[Observation], backend: Backend, *, expect_accepted: bool = False
+) -> None:
+    """`expect_accepted` saves a process, but makes a verifier's refusal look like a pass's."""
+    for seen in observations:
+        seen.verified = Accepted() if expect_accepted and seen.case.pipeline else None
+    run_verifier([seen for seen in observations if seen.verified is None], backend)
+    run_pipelines(observations, backend)
 
 
 def run_verifier(observations: Iterable[Observation], backend: Backend) -> None:
@@ -63,19 +76,36 @@ def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None
         seen
         for seen in observations
         if isinstance(seen.verified, Accepted)
-        and (seen.case.pipeline or seen.case.extra_flags != _parser_flags(seen.case))
+        and (
+            seen.case.pipeline
+            or seen.case.round_trip
+            or seen.case.extra_flags != _parser_flags(seen.case)
+        )
     ]
     for (pipeline, flags), group in _grouped(ready, lambda c: (c.pipeline, c.extra_flags)):
-        outcomes = backend.compile(_texts(group), pipeline, flags)
+        only_validates = bool(pipeline) and all(map(is_validation, pipeline))
+        # Bad output then spoils no chunk, and shows all the same when it is read again.
+        unverified = backend.takes_shortcuts and len(pipeline) == 1 and not only_validates
+        outcomes = backend.compile(_texts(group), pipeline, flags + _UNVERIFIED * unverified)
         for seen, outcome in zip(group, outcomes, strict=True):
             seen.compiled = outcome
         refused = [seen for seen in group if isinstance(seen.compiled, Rejected)]
+        _verify_silent(refused, backend)
         if any(map(is_validation, pipeline)):
             _validate_inputs(refused, pipeline, backend)
-        if not pipeline or not all(map(is_validation, pipeline)):
-            _find_unverifiable(refused, backend)
-            _reread([seen for seen in group if isinstance(seen.compiled, Accepted)], backend)
+        if not only_validates:
+            _find_unverifiable([] if unverified else refused, backend)
+            _reread([seen for seen in group if _is_worth_reading(seen)], backend)
     execute_all([seen for seen in ready if seen.case.executed], backend.compiler)
+
+
+def _verify_silent(refused: list[Observation], backend: Backend) -> None:
+    """A verifier that fails without a word goes unnoticed in a batch, until a pass is to run."""
+    silent = [seen for seen in refused if seen.compiled == Rejected("")][:_MAX_SILENT]
+    if silent and backend.takes_shortcuts:
+        outcomes = backend.verify(_texts(silent), _parser_flags(silent[0].case))
+        for seen, outcome in zip(silent, outcomes, strict=True):
+            seen.verified = outcome
 
 
 def _validate_inputs(refused: list[Observation], pipeline: Pipeline, backend: Backend) -> None:
@@ -103,7 +133,7 @@ def _find_unverifiable(refused: list[Observation], backend: Backend) -> None:
     # In a longer pipeline, a later pass must not get the chance to refuse.
     pipeline = tuple(step for step in case.pipeline if not is_validation(step))
     samples = [min(group, key=lambda seen: len(seen.text)) for group in by_message.values()]
-    outcomes = backend.compile(_texts(samples), pipeline, (*case.extra_flags, "--verify-each=0"))
+    outcomes = backend.compile(_texts(samples), pipeline, case.extra_flags + _UNVERIFIED)
     if pipeline != case.pipeline:
         verified = backend.compile(_texts(samples), pipeline, case.extra_flags)
         outcomes = [
@@ -115,15 +145,20 @@ def _find_unverifiable(refused: list[Observation], backend: Backend) -> None:
             seen.output_unverifiable = outcome is not None and not isinstance(outcome, Rejected)
 
 
+def _is_worth_reading(seen: Observation) -> bool:
+    if not isinstance(seen.compiled, Accepted):
+        return False
+    return seen.case.thorough or _TYPED_OP.findall(seen.compiled.output) != _TYPED_OP.findall(
+        seen.text
+    )
+
+
 def _reread(compiled: list[Observation], backend: Backend) -> None:
     if not compiled:
         return
     case = compiled[0].case
     outputs = [seen.compiled.output for seen in compiled if isinstance(seen.compiled, Accepted)]
-    if keeps_values(case.pipeline):
-        outcomes = backend.compile(outputs, (), (*_parser_flags(case), *GENERIC))
-    else:
-        outcomes = backend.verify(outputs, _parser_flags(case))
+    outcomes = backend.verify(outputs, _parser_flags(case))
     for seen, outcome in zip(compiled, outcomes, strict=True):
         seen.reread = outcome
 

@@ -28,7 +28,7 @@ class _Entry:
 
 def _topic(suspect: Suspect) -> Hashable:
     """Suspects on one topic are likely one bug, so the first of them may explain the others."""
-    case, symptom = suspect
+    symptom = suspect.symptom
     return symptom.kind, symptom.key, _passes(suspect) if symptom.kind is not Kind.CRASH else ()
 
 

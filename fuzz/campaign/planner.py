@@ -168,7 +168,8 @@ class Planner:
     def _absorb_haul(self, subject: _Subject, haul: Haul) -> None:
         self._tally.hits += haul.hits
         subject.backlog.add(haul.suspects)
-        knowledge = subject.notes.knowledge = subject.notes.knowledge.with_rewrites(haul.rewritten)
+        knowledge = subject.notes.knowledge.with_rewrites(haul.rewritten)
+        subject.notes.knowledge = knowledge.with_triggers(haul.triggers)
         for refusal in haul.refusals:
             if refusal.symptom.key not in knowledge.diagnostics:
                 subject.refusals.setdefault(refusal.symptom.key, refusal)

@@ -35,8 +35,8 @@ def refusal_of(seen: Observation) -> Symptom | None:
 def minimal_refusals(
     refusals: Sequence[Failure], compiler: Compiler, deadline: float
 ) -> list[DiagnosticCase]:
-    reducer = Reducer(compiler, deadline, diagnose=refusal_of, max_rounds=5)
-    reduced = reducer.reduce(refusals, Phase.STRUCTURE, Phase.TRAITS, Phase.SIZE)
+    reducer = Reducer(compiler, deadline, diagnose=refusal_of, max_rounds=1)
+    reduced = reducer.reduce(refusals, Phase.STRUCTURE, Phase.SIZE)
     cases = [with_plain_names(seen.case) for seen, _ in reduced]
     found = []
     for seen in observe(cases, Batch(compiler, chunk_size=1)):

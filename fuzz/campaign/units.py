@@ -12,7 +12,7 @@ from fuzz.compilers import CompilerRef, load, pipeline_of
 from fuzz.engines import Harvest, Order, engine
 from fuzz.reduction.reducer import with_failing_inputs
 from fuzz.reduction.step import main_ops
-from fuzz.triggers import TriggerIndex
+from fuzz.triggers import Trigger, TriggerIndex
 from generators.choices import seeded
 from generators.pipelines import Recipe
 from generators.programs import Sample
@@ -29,7 +29,8 @@ from oracles.kinds import Kind
 from oracles.observe import prepare, run_pipelines, run_verifier
 
 _BREAKDOWNS = 6  # unforeseen crashes that one batch may pay for
-_RISKY_SAMPLE = 24
+_RISKY_SAMPLE = 20
+_THOROUGH_EVERY = 5
 _SUSPECTS_A_KEY = 40
 
 
@@ -55,6 +56,7 @@ class Haul:
     suspects: list[Suspect] = field(default_factory=list)
     refusals: list[Suspect] = field(default_factory=list)  # with diagnostics not seen before
     hits: Counter[str] = field(default_factory=Counter)  # on known findings, by signature
+    triggers: list[Trigger] = field(default_factory=list)  # known ones, met in another pass
     rewritten: dict[str, set[str]] = field(default_factory=dict)
 
 
@@ -78,7 +80,10 @@ def run_unit(unit: Unit) -> UnitResult:
         compiler = load(ref)
         pipeline = pipeline_of(unit.recipe.passes, compiler)
         executed = unit.recipe.executed and can_run(compiler)
-        cases = [Case(program, pipeline, inputs, executed) for program, inputs in samples]
+        cases = [
+            Case(program, pipeline, inputs, executed, thorough=index % _THOROUGH_EVERY == 0)
+            for index, (program, inputs) in enumerate(samples)
+        ]
         observations = judge(cases, compiler, knowledge, sample_risky=unit.order.seed % 2 == 0)
         judged |= {id(seen.case.program): seen for seen in observations}
         result.hauls.append(sort_out(observations, knowledge))
@@ -107,15 +112,15 @@ def judge(
     risky: list[Observation] = []
     doomed: list[Observation] = []
     sampled: list[Observation] = []
-    for case in cases:
-        if seen := prepare(case, compiler):
-            triggers = list(costly.matching(seen))
-            if not triggers:
-                safe.append(seen)
-                continue
-            (risky if all(trigger.passes for trigger in triggers) else doomed).append(seen)
-            if all(trigger.kind is not Kind.HANG for trigger in triggers):
-                sampled.append(seen)
+    distinct = {seen.text: seen for case in cases if (seen := prepare(case, compiler))}
+    for seen in distinct.values():
+        triggers = list(costly.matching(seen))
+        if not triggers:
+            safe.append(seen)
+            continue
+        (risky if all(trigger.passes for trigger in triggers) else doomed).append(seen)
+        if all(trigger.kind is not Kind.HANG for trigger in triggers):
+            sampled.append(seen)
 
     run_verifier(safe + risky, Batch(compiler, breakdowns=4 * _BREAKDOWNS))
     run_pipelines(safe, Batch(compiler, breakdowns=_BREAKDOWNS))
@@ -140,9 +145,12 @@ def sort_out(observations: Sequence[Observation], knowledge: Knowledge) -> Haul:
                 refusals.setdefault(refusal.key, Suspect(seen.case, refusal))
         elif trigger := known.explanation(seen, symptom):
             haul.hits[trigger.signature] += 1
+            passes = frozenset(step.name for step in seen.case.pipeline)
+            if trigger.is_costly and not trigger.passes <= passes:
+                haul.triggers.append(replace(trigger, passes=passes))
         elif len(alike := unexplained[symptom.key]) < _SUSPECTS_A_KEY:
             ops = frozenset(op.name for op in main_ops(seen.case.program))
-            case = with_failing_inputs(seen, symptom).case
+            case = replace(with_failing_inputs(seen, symptom).case, thorough=True)
             alike.setdefault(ops, Suspect(case, replace(symptom, log="", evidence=None)))
     haul.suspects = [suspect for alike in unexplained.values() for suspect in alike.values()]
     haul.refusals = list(refusals.values())

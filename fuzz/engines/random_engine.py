@@ -1,10 +1,12 @@
 """Choices from a seeded random number generator: the fastest, and the default."""
 
+from itertools import islice
+
 from fuzz.engines import Harvest, Order
 from generators.choices import seeded
-from generators.programs import generate
+from generators.programs import generate_many
 
 
 def produce(order: Order) -> Harvest:
-    choices = seeded(order.seed)
-    return Harvest([generate(choices, order.scope, order.style) for _ in range(order.count)])
+    samples = generate_many(seeded(order.seed), order.scope, order.style)
+    return Harvest(list(islice(samples, order.count)))

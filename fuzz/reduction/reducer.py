@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from fuzz.reduction.search import Search
-from fuzz.reduction.step import Phase
-from oracles.case import Observation, Symptom
+from fuzz.reduction.step import Phase, main_ops
+from oracles.case import Case, Observation, Symptom
 from oracles.checks import crash, diagnose, hang
 from oracles.checks.false_reject import SILENT
 from oracles.driver.alone import Alone, Backend
@@ -15,7 +15,7 @@ from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Accepted
 from oracles.kinds import Kind
-from oracles.observe import run_pipelines, run_verifier
+from oracles.observe import run_stages
 
 Failure = tuple[Observation, Symptom]
 
@@ -49,7 +49,7 @@ class Reducer:
                     self._one_by_one(search, batch)
                 else:
                     shared.append((search, batch))
-            self._together(shared, Batch(self.compiler, chunk_size=16, breakdowns=2))
+            self._together(shared, Batch(self.compiler, chunk_size=8, breakdowns=8))
         return [(search.seen, search.symptom) for search in searches]
 
     def has_given_up(self, grace: float = 0) -> bool:
@@ -57,8 +57,11 @@ class Reducer:
 
     def _together(self, batches: list[tuple[Search, list[Observation]]], backend: Backend) -> None:
         observations = [seen for _, batch in batches for seen in batch]
-        run_verifier(observations, backend)
-        run_pipelines(observations, backend)
+        run_stages(
+            observations,
+            backend,
+            expect_accepted=all(shows_only_if_accepted(search.symptom) for search, _ in batches),
+        )
         for search, batch in batches:
             self._choose(search, batch)
 
@@ -82,7 +85,7 @@ class Reducer:
             batch, lambda s: (s.case.pipeline, s.case.extra_flags)
         ):
             waiting = list(run)
-            while waiting and time.time() < self.deadline:
+            while waiting and not search.is_too_costly and time.time() < self.deadline:
                 outcomes = backend.compile([seen.text for seen in waiting], pipeline, flags)
                 done = []
                 for seen, outcome in zip(waiting, outcomes, strict=True):
@@ -107,7 +110,7 @@ class Reducer:
         for seen in batch:
             symptom = (check or self.diagnose)(seen)
             search.reject(seen)
-            if symptom and is_same_failure(symptom, search.symptom):
+            if symptom and _keeps_the_bug((seen, symptom), search):
                 search.accept(with_failing_inputs(seen, symptom), symptom)
                 return True
             if symptom and symptom.kind is Kind.CRASH:
@@ -117,6 +120,22 @@ class Reducer:
 
 def _breakdown(seen: Observation) -> Symptom | None:
     return crash.check(seen) or hang.check(seen)
+
+
+def _keeps_the_bug(candidate: Failure, search: Search) -> bool:
+    seen, symptom = candidate
+    if not is_same_failure(symptom, search.symptom):
+        return False
+    # With the same operators and passes, another message means another bug.
+    return symptom.key == search.symptom.key or _extent(seen.case) < _extent(search.seen.case)
+
+
+def _extent(case: Case) -> int:
+    return len(main_ops(case.program)) + len(case.pipeline) + len(case.verbatim or "")
+
+
+def shows_only_if_accepted(symptom: Symptom) -> bool:
+    return symptom.in_pipeline and symptom.kind is not Kind.FALSE_REJECT
 
 
 def is_same_failure(one: Symptom, other: Symptom) -> bool:

@@ -6,79 +6,104 @@ from itertools import islice
 from fuzz.reduction.step import Phase, Step
 from ir.discovery import modules_of
 from oracles.case import Case, Observation, Symptom
+from oracles.driver.outcomes import Exceeded
 from oracles.observe import prepare
 
 _STEPS: list[Step] = [s for module in modules_of("fuzz.reduction.steps") for s in module.STEPS]
-_FIRST_WIDTH = 32
+_FIRST_WIDTH = 24
 _MAX_WIDTH = 2048
+_LONGEST_LEAP = 12
+_TRIES_A_STEP = 6
+_MAX_TIMEOUTS = 8
 
 
 class Search:
     """Holds the simplest failing case so far, and offers simpler ones in batches."""
 
     def __init__(self, seen: Observation, symptom: Symptom, phases: Sequence[Phase]) -> None:
-        self._phases = list(phases)
+        self._phases = phases
+        self._timeouts = 0
         self._tried: set[Hashable] = {_identity(seen)}
-        self._phase = 0
-        self._progressed = False
         self.accept(seen, symptom)
 
     def accept(self, seen: Observation, symptom: Symptom) -> None:
         self.seen, self.symptom = seen, symptom
-        self._progressed |= self._phase > 0
         self._width = _FIRST_WIDTH
-        self._candidates = self._prepared(self._phases[self._phase])
+        self._candidates = self._untried()
 
     def reject(self, seen: Observation) -> None:
         self._tried.add(_identity(seen))
+        self._timeouts += isinstance(seen.compiled or seen.verified, Exceeded)
+
+    @property
+    def is_too_costly(self) -> bool:
+        return self._timeouts >= _MAX_TIMEOUTS
 
     def next_batch(self) -> list[Observation]:
         """Empty when the search is over."""
-        while not (batch := list(islice(self._candidates, self._width))):
-            self._phase += 1
-            if self._phase == len(self._phases):
-                # Plainer operands may have made more operators needless.
-                if not self._progressed:
-                    self._phase -= 1
-                    return []
-                self._phase, self._progressed = 0, False
-            self._candidates = self._prepared(self._phases[self._phase])
+        batch = [] if self.is_too_costly else list(islice(self._candidates, self._width))
         self._width = min(2 * self._width, _MAX_WIDTH)
         return batch
 
-    def _prepared(self, phase: Phase) -> Iterator[Observation]:
-        compiler, offered = self.seen.compiler, {_identity(self.seen)}
-        allowed, needed = _rules(self.seen), self.symptom.violation
-        for case in _candidates(self.seen.case, phase):
-            seen = prepare(case, compiler)
-            if seen is None or (key := _identity(seen)) in offered or key in self._tried:
-                continue
-            offered.add(key)
-            rules = _rules(seen)
-            if rules <= allowed and (needed is None or needed.rule.id in rules):
+    def _untried(self) -> Iterator[Observation]:
+        offered = {_identity(self.seen)}
+        for phase in self._phases:
+            steps = [step for step in _STEPS if step.phase is phase]
+            leaps = self._leaps(steps) if phase in (Phase.TRAITS, Phase.SIZE) else ()
+            singles = (seen for step in steps for seen in self._after(step, self.seen))
+            for source in (leaps, singles):
+                for seen in source:
+                    if (key := _identity(seen)) not in offered and key not in self._tried:
+                        offered.add(key)
+                        yield seen
+
+    def _leaps(self, steps: list[Step]) -> Iterator[Observation]:
+        """Many steps at once, since each success costs a process and most steps succeed.
+
+        First as far as the spec allows, then without each step in turn, then less and less far.
+        """
+        path = self._path(steps)
+        yield from (seen for _, seen in path[-1:])
+        for spared in dict.fromkeys(step for step, _ in path[:-1]):
+            others = list(dict.fromkeys(step for step, _ in path if step is not spared))
+            yield from (seen for _, seen in self._path(others)[-1:])
+        yield from (seen for _, seen in reversed(path[:-1]))
+
+    def _path(self, steps: list[Step]) -> list[tuple[Step, Observation]]:
+        path: list[tuple[Step, Observation]] = []
+        seen = self.seen
+        for step in steps:
+            while len(path) < _LONGEST_LEAP:
+                further = next(self._after(step, seen, _TRIES_A_STEP), None)
+                if further is None:
+                    break
+                path.append((step, seen := further))
+        return path
+
+    def _after(
+        self, step: Step, source: Observation, tries: int | None = None
+    ) -> Iterator[Observation]:
+        """The step's candidates that break no new rule, and still break the one that matters."""
+        allowed = _rules(source)
+        needed = {self.symptom.violation.rule.id} if self.symptom.violation else set()
+        for case in islice(step.candidates(source.case), tries):
+            seen = prepare(case, source.compiler)
+            if seen and needed <= _rules(seen) <= allowed and _differs(seen, source):
                 yield seen
-
-
-def _candidates(case: Case, phase: Phase) -> Iterator[Case]:
-    steps = [step for step in _STEPS if step.phase is phase]
-    if phase is Phase.TRAITS:
-        # Each success costs a process, and most traits are needless: so drop them all but one.
-        useful = [step for step in steps if next(step.candidates(case), None)]
-        for spared in [None, *useful] if len(useful) > 1 else ():
-            boldest = case
-            for step in useful:
-                if step is not spared:
-                    boldest = next(step.candidates(boldest), boldest)
-            yield boldest
-    for step in steps:
-        yield from step.candidates(case)
 
 
 def _rules(seen: Observation) -> set[str]:
     return {violation.rule.id for violation in seen.verdict.violations}
 
 
+def _differs(one: Observation, other: Observation) -> bool:
+    return one.text != other.text or _command(one.case) != _command(other.case)
+
+
+def _command(case: Case) -> Hashable:
+    return case.pipeline, case.extra_flags
+
+
 def _identity(seen: Observation) -> Hashable:
-    case = seen.case
-    used = [repr(data.values) for name, data in case.inputs.items() if name in seen.text]
-    return hash((seen.text, case.pipeline, case.extra_flags, *used))
+    used = [data.values for name, data in seen.case.inputs.items() if name in seen.text]
+    return hash((seen.text, _command(seen.case), repr(used) if seen.case.attempts == 1 else ""))

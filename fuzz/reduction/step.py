@@ -10,15 +10,16 @@ from ir.edit import constants_in, is_constant, prune, rewrite, with_function
 from ir.program import TERMINATORS, Op, Program, Value, walk
 from ir.types import Tensor
 from oracles.case import Case
-from oracles.meaning import functions_of
-from oracles.spec.verifier import NoShape, infer
+from oracles.meaning import functions_of, inferred_results
+from oracles.spec.verifier import NoShape
 
 
 class Phase(IntEnum):
     TEXT = 0  # for a case that is not understood
-    STRUCTURE = 1  # which passes and operators are needed
-    TRAITS = 2  # which properties of their operands are needed
-    SIZE = 3  # only makes the case easier to read
+    PASSES = 1  # which passes are needed; each candidate takes a process of its own
+    STRUCTURE = 2  # which operators are needed
+    TRAITS = 3  # which properties of their operands are needed
+    SIZE = 4  # only makes the case easier to read
 
 
 class Step(NamedTuple):
@@ -53,21 +54,11 @@ def main_ops(program: Program) -> list[Op]:
     ]
 
 
-def inferred(op: Op, operands: list[Value], constants: Mapping[str, Dense]) -> list[Value] | None:
-    """The results that `op` would have with these operands, if the spec can tell."""
-    if op.regions or is_constant(op) or not op.name.startswith("tosa."):
-        return None
+def inferred(op: Op, operands: list[Value], constants: Mapping[str, Dense]) -> list[Value]:
     try:
-        shapes = infer(op.name, operands, op.attributes, constants)
+        return inferred_results(op, operands, constants)
     except NoShape:
-        return None
-    return [
-        Value(result.name, Tensor(shape, result.type.element))
-        for result, shape in zip(op.results, shapes, strict=False)
-        if isinstance(result.type, Tensor)
-        and shape is not None
-        and all(size is None or 0 <= size < 2**63 for size in shape)
-    ]
+        return []
 
 
 def reinferred(function: Op) -> Op:
@@ -76,7 +67,7 @@ def reinferred(function: Op) -> Op:
     changes: dict[str, Value] = {}
     for op in walk(function.regions[0].ops):
         operands = [changes.get(value.name, value) for value in op.operands]
-        for old, new in zip(op.results, inferred(op, operands, constants) or (), strict=False):
+        for old, new in zip(op.results, inferred(op, operands, constants), strict=False):
             assert isinstance(new.type, Tensor)
             was = old.type.shape if isinstance(old.type, Tensor) else None
             now = new.type.shape or ()

@@ -68,7 +68,7 @@ def change_length(site: Site) -> bool:
     if not lists:
         return False
     place, numbers = site.choices.pick(lists)
-    options = (numbers[:-1], [*numbers, numbers[-1]], [], numbers[1:], [*numbers, 1, 1])
+    options = [numbers[:-1], [*numbers, numbers[-1]], [], numbers[1:], [*numbers, 1, 1]]
     site.set_numbers(place, site.choices.pick(options))
     return True
 

@@ -49,7 +49,7 @@ def _consume(b: Builder, shape: Value, values: Sizes, element: str) -> Value:
 def arithmetic(b: Builder, name: str, x: Value, types: Signature) -> Value:
     values = _wanted(b)
     operands = tuple(map(b.shape, zip(*map(_OPERANDS_FOR[name], values), strict=True)))
-    return _consume(b, *b.add(name, operands, [ShapeType(len(values))]), values, element_of(x))
+    return _consume(b, b.add(name, operands, [ShapeType(len(values))])[0], values, element_of(x))
 
 
 @generates("concat_shape", weight=1, types_of="tosa.reshape")
@@ -65,7 +65,7 @@ def slice_shape(b: Builder, name: str, x: Value, types: Signature) -> Value:
     values, start = _wanted(b), b.choices.below(2)
     whole = b.shape((3,) * start + values + (5,) * b.choices.below(2))
     operands = whole, b.parameter("i32", start), b.parameter("i32", len(values))
-    return _consume(b, *b.add(name, operands, [ShapeType(len(values))]), values, element_of(x))
+    return _consume(b, b.add(name, operands, [ShapeType(len(values))])[0], values, element_of(x))
 
 
 @generates("dim", WITH_AXES, weight=1)

@@ -11,7 +11,7 @@ from oracles.kinds import Kind
 from oracles.spec.operators import OPERATORS
 
 SILENT = "refused with no diagnostic"
-_SCAFFOLDING = frozenset({"func.func", "func.return", "tosa.yield", "tosa.const_shape"})
+_SCAFFOLDING = frozenset({"func.func", "func.return", "tosa.yield"})
 
 
 def check(seen: Observation) -> Symptom | None:
@@ -19,6 +19,8 @@ def check(seen: Observation) -> Symptom | None:
         refusal, in_pipeline = seen.verified, False
     elif isinstance(seen.validated, Rejected) and all(map(is_validation, seen.case.pipeline)):
         refusal, in_pipeline = seen.validated, True
+    elif isinstance(seen.compiled, Rejected) and not seen.compiled.message:
+        refusal, in_pipeline = seen.compiled, True
     else:
         return None
     if not refusal.message:
@@ -34,15 +36,18 @@ def check(seen: Observation) -> Symptom | None:
 def _is_about_tosa(refusal: Rejected, text: str) -> bool:
     operator, _ = split_operator(refusal.message)
     lines = text.split("\n")
-    return "tosa." in (operator or lines[min(refusal.line, len(lines)) - 1])
+    culprit = operator or lines[min(refusal.line, len(lines)) - 1]
+    return "tosa." in culprit and "apply_scale" not in culprit
+
+
+def is_in_spec(name: str) -> bool:
+    """Whether TOSA 1.0 has the operator, so that a validator can be held to anything about it."""
+    modelled = name.startswith("tosa.") and name in OPERATORS
+    return modelled and OPERATORS[name].family != "shape" and name != "tosa.apply_scale"
 
 
 def is_spec_graph(program: Program) -> bool:
     """A validator may refuse what the spec has no words for: vague types and other operators."""
-    for op in walk(program.ops):
-        in_spec = op.name.startswith("tosa.") and op.name in OPERATORS
-        if op.name not in _SCAFFOLDING and (
-            not in_spec or OPERATORS[op.name].family == "shape" or op.name == "tosa.apply_scale"
-        ):
-            return False
+    if not all(op.name in _SCAFFOLDING or is_in_spec(op.name) for op in walk(program.ops)):
+        return False
     return all(v.type.is_static for v in values_in(program.ops) if isinstance(v.type, Tensor))

@@ -5,11 +5,18 @@ from oracles.diagnostics import diagnostic_key
 from oracles.driver.compiler import is_validation
 from oracles.driver.outcomes import Accepted, Crashed, Rejected
 from oracles.kinds import Kind
+from oracles.meaning import holds_together
 
 UNPARSABLE = "the output does not parse again: "
 
 
 def check(seen: Observation) -> Symptom | None:
+    symptom = _symptom(seen)
+    # A pass that brings a contradiction to light has not made it.
+    return symptom if symptom and holds_together(seen.case.program) else None
+
+
+def _symptom(seen: Observation) -> Symptom | None:
     if isinstance(seen.compiled, Rejected):
         if seen.output_unverifiable:
             return _invalid("the output does not verify: ", seen.compiled)
@@ -30,5 +37,5 @@ def _by_validator(seen: Observation) -> bool:
 
 
 def _invalid(what: str, refusal: Rejected) -> Symptom:
-    key = what + diagnostic_key(refusal.message)
+    key = diagnostic_key(refusal.message)
     return Symptom(Kind.INVALID_OUTPUT, key, what + refusal.message, refusal.log)

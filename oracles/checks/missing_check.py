@@ -1,9 +1,12 @@
 """A program breaks a rule, and whoever must reject it did not."""
 
+from ir.program import walk
 from oracles.case import Observation, Symptom
+from oracles.checks.false_reject import is_in_spec
 from oracles.driver.compiler import VALIDATE, is_validation
 from oracles.driver.outcomes import Accepted, Rejected
 from oracles.kinds import Kind
+from oracles.spec.operators import OPERATORS
 from oracles.spec.rules import Layer
 from oracles.spec.verifier import Violation
 
@@ -16,13 +19,25 @@ def check(seen: Observation) -> Symptom | None:
     if validates and isinstance(seen.compiled, Rejected):
         return None
     if broken := seen.broken(Layer.STRUCTURE):
-        return _missed(broken[0], in_pipeline=False)
+        ours = broken[0].op.name.startswith("tosa.") and not _computes_shapes(seen)
+        return _missed(broken[0], in_pipeline=False) if ours else None
     if validates and all(map(is_validation, pipeline)) and isinstance(seen.compiled, Accepted):
         options = " ".join(step.options for step in pipeline)
         for violation in seen.broken(Layer.CONFORMANCE):
-            if not _is_waived(violation.rule.id, options):
-                return _missed(violation, in_pipeline=True)
+            if is_in_spec(violation.op.name) and not _is_waived(violation.rule.id, options):
+                return None if _computes_shapes(seen) else _missed(violation, in_pipeline=True)
     return None
+
+
+def _computes_shapes(seen: Observation) -> bool:
+    """No verifier is bound to work out what a shape operator gives."""
+    culprits = [violation.op for violation in seen.verdict.violations]
+    used = {value.name for op in culprits for value in op.operands}
+    return any(
+        op.name in OPERATORS and OPERATORS[op.name].family == "shape" and result.name in used
+        for op in walk(seen.case.program.ops)
+        for result in op.results
+    )
 
 
 def _is_waived(rule: str, options: str) -> bool:

@@ -17,25 +17,27 @@ def check(seen: Observation) -> Symptom | None:
     case = seen.case
     if not isinstance(seen.reread, Accepted) or not keeps_values(case.pipeline):
         return None
-    if not has_one_meaning(seen.verdict):
+    if not isinstance(seen.compiled, Accepted) or not has_one_meaning(seen.verdict):
         return None
     try:
-        after = lift(parse(seen.reread.output))
+        after = lift(parse(seen.compiled.output))
     except ParseError:
         return None
     if _outline(after) == _outline(case.program):
         return None
     for function in functions_of(case.program):
-        for run in predictable_runs(case.program, function, case.inputs, case.attempts):
+        for run in predictable_runs(
+            case.program, function, case.inputs, case.attempts, case.thorough
+        ):
             try:
                 actual = evaluate(after, run.function, tuple(run.inputs.values()))
             except Malformed as error:
                 evidence = Evidence(run, (), f"the output has no meaning on these inputs: {error}")
-                return _wrong("meaning lost", evidence, seen.reread)
+                return _wrong("meaning lost", evidence, seen.compiled)
             except EvaluationError:
                 continue
             if difference := first_difference(run.expected, actual):
-                return _wrong("value changed", Evidence(run, actual, difference), seen.reread)
+                return _wrong("value changed", Evidence(run, actual, difference), seen.compiled)
     return None
 
 

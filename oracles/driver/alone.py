@@ -15,6 +15,10 @@ class Backend(Protocol):
     @property
     def compiler(self) -> Compiler: ...
 
+    @property
+    def takes_shortcuts(self) -> bool:
+        """Whether the flags may differ from those that a user would give."""
+
     def verify(self, texts: Sequence[str], flags: Sequence[str] = ()) -> Sequence[Outcome | None]:
         """Parses and verifies only. The output may be left out."""
 
@@ -26,6 +30,7 @@ class Backend(Protocol):
 @dataclass(frozen=True)
 class Alone:
     compiler: Compiler
+    takes_shortcuts = False
 
     def verify(self, texts: Sequence[str], flags: Sequence[str] = ()) -> Sequence[Outcome]:
         return self.compile(texts, (), flags)

@@ -29,6 +29,7 @@ SPLIT_FLAGS = (
     "--split-input-file",
     "--mlir-disable-threading",
     "--mlir-print-op-on-diagnostic=false",
+    "--mlir-print-local-scope",  # With no aliases, outputs can be put together as inputs.
     "--mlir-timing",
     "--mlir-timing-display=list",
 )
@@ -40,6 +41,10 @@ CHUNK_SEPARATOR = "// -----\n"
 _EMPTY_SIBLING = "module {}\n"
 _INVALID_SIBLING = 'module { "func.return"() : () -> () }\n'
 _ACCEPTED = Accepted()
+# So many chunks cost less than the further process that a spoiled larger chunk would need.
+_CHUNKS_A_START = 20
+_BYTES_A_START = 10_000  # of input, for the slowest passes
+_PATIENCE = 10  # in start-ups
 
 Chunk = Sequence[int]
 
@@ -50,6 +55,7 @@ class Batch:
     chunk_size: int = 64
     # After this many crashes and hangs, a call leaves its remaining inputs unrun.
     breakdowns: int | None = None
+    takes_shortcuts = True
 
     def verify(self, texts: Sequence[str], flags: Sequence[str] = ()) -> Sequence[Outcome | None]:
         return _Job(self, texts, flags, wants_output=False).finish()
@@ -81,7 +87,8 @@ class _Job:
         self._reports_every_failure = False
 
     def finish(self) -> list[Outcome | None]:
-        queue = _chunks(range(len(self._texts)), self._batch.chunk_size)
+        count = len(self._texts)
+        queue = _chunks(range(count), 1 if count <= _CHUNKS_A_START else self._batch.chunk_size)
         while queue and self._breakdowns != self._batch.breakdowns:
             queue = self._run(queue)
         return self._outcomes
@@ -89,7 +96,7 @@ class _Job:
     def _run(self, queue: list[Chunk]) -> list[Chunk]:
         """Runs one process, and returns the chunks that are still to do."""
         sources = [self._source(chunk) for chunk in queue]
-        completed = self._start(CHUNK_SEPARATOR.join(sources), queue)
+        completed = self._start(sources)
         *logs, last_log = completed.stderr.split(END_OF_CHUNK)
         broken = breakdown(completed, last_log)
         outputs = completed.stdout.split(CHUNK_SEPARATOR)
@@ -110,12 +117,13 @@ class _Job:
 
         rest = queue[len(logs) :]
         if rest:
-            rest = self._isolate(rest, broken, last_log, was_first=not logs)
+            rest = self._isolate(rest, broken, last_log)
         elif broken and innocent:
             # It broke down on its way out and lost output, which a rerun might lose again.
             self._breakdowns += 1
             innocent = []
-        return _chunks(innocent, self._batch.chunk_size) + doubtful + rest
+        size = min(len(innocent) // _CHUNKS_A_START + 1, self._batch.chunk_size)
+        return _chunks(innocent, size) + doubtful + rest
 
     def _source(self, chunk: Chunk) -> str:
         # An input on its own gets no invalid sibling, which would hide a silent failure.
@@ -123,12 +131,15 @@ class _Job:
         last = _INVALID_SIBLING if witnessed else _EMPTY_SIBLING
         return "".join([self._texts[index] for index in chunk]) + last
 
-    def _start(self, text: str, queue: list[Chunk]) -> Completed:
-        compiler = self._batch.compiler
-        # Far below the limit for a confirmed hang, as running out here costs only a rerun.
-        startups = 15 + len(queue) / 10 + len(text) / 20_000
-        limits = replace(compiler.limits, cpu_seconds=startups * compiler.startup_seconds)
-        return compiler.run(self._flags, text, limits)
+    def _start(self, sources: list[str]) -> Completed:
+        compiler, sizes = self._batch.compiler, list(map(len, sources))
+        # Far below the limit for a confirmed hang: running out here only makes a suspect.
+        quiet = (_PATIENCE + max(sizes) / _BYTES_A_START) * compiler.startup_seconds
+        overall = (
+            2 * len(sizes) / _CHUNKS_A_START + sum(sizes) / _BYTES_A_START
+        ) * compiler.startup_seconds
+        limits = replace(compiler.limits, cpu_seconds=2 * quiet + overall, quiet_seconds=quiet)
+        return compiler.run(self._flags, CHUNK_SEPARATOR.join(sources), limits)
 
     def _settle(
         self, chunk: Chunk, first_line: int, log: str, output: str | None
@@ -160,14 +171,12 @@ class _Job:
                 self._outcomes[index] = Accepted(module)
 
     def _isolate(
-        self, rest: list[Chunk], broken: Crashed | Exceeded | None, log: str, was_first: bool
+        self, rest: list[Chunk], broken: Crashed | Exceeded | None, log: str
     ) -> list[Chunk]:
         """Narrows down the chunk that the process ended in."""
         culprit, *later = rest
         if len(culprit) > 1:
             return _chunks(culprit, 1) + later
-        if isinstance(broken, Exceeded) and not was_first:
-            return rest  # The limit may have been used up by the inputs before it.
         self._outcomes[culprit[0]] = broken or Rejected(next(errors(log), (0, ""))[1])
         self._breakdowns += 1
         return later

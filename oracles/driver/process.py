@@ -29,6 +29,7 @@ class Limits:
     cpu_seconds: float = 5  # of the whole tree; it may also sleep for this long
     memory_bytes: int = 2 << 30  # resident, since sanitizers reserve terabytes of addresses
     output_bytes: int = 64 << 20  # of each stream
+    quiet_seconds: float = float("inf")  # like cpu_seconds, but since it last wrote to stderr
 
 
 @dataclass(frozen=True)
@@ -119,16 +120,21 @@ def _supervise(
     outputs: Sequence[IO[bytes]],
     limits: Limits,
 ) -> Exceeded | None:
+    written, last_heard = 0, 0.0
     while True:
         exited = exits_within(_POLL_SECONDS)
-        if any(os.fstat(output.fileno()).st_size > limits.output_bytes for output in outputs):
+        sizes = [os.fstat(output.fileno()).st_size for output in outputs]
+        if max(sizes) > limits.output_bytes:
             return "output"
         if exited:
             return None
         tree.sample(_POLL_SECONDS)
         if tree.resident_bytes > limits.memory_bytes:
             return "memory"
-        if max(tree.cpu_seconds, tree.asleep_seconds) > limits.cpu_seconds:
+        spent = max(tree.cpu_seconds, tree.asleep_seconds)
+        if sizes[-1] > written:
+            written, last_heard = sizes[-1], spent
+        if spent > limits.cpu_seconds or spent - last_heard > limits.quiet_seconds:
             return "time"
 
 

@@ -8,7 +8,7 @@ from fuzz.reduction.step import Phase, changed, main_ops, on_function
 from ir.attributes import Attribute, Dense, Number, Scalar, TypeAttr
 from ir.bits import wrap
 from ir.edit import is_constant, map_ops, rewrite, values_in
-from ir.program import Op, Value
+from ir.program import Op, Program, Value
 from ir.types import Tensor
 from oracles.case import Case
 from oracles.samples import is_float
@@ -64,13 +64,25 @@ def plainer_elements(case: Case, function: Op) -> Iterator[Case]:
     ops = main_ops(case.program)
     if len(ops) == 1 and ops[0].name in OPERATORS:
         yield from _listed_types(case, function, ops[0], elements)
+    kept = {"index", "i32"} if any(op.regions for op in ops) else {"index"}  # Loops count in i32.
     # A shift stays i8 when the data that it goes with stops being so.
     shifts = {op.operands[2].name for op in ops if op.name == "tosa.mul" and len(op.operands) > 2}
     for old in dict.fromkeys(elements.values()):
-        for element in _PLAINEST[: min(_oddness(old), 3)] if old != "index" else ():
+        for element in _PLAINEST[: min(_oddness(old), 3)] if old not in kept else ():
             names = [name for name in elements if elements[name] == old and name not in shifts]
             if names:
-                yield _retyped(case, function, dict.fromkeys(names, element), None)
+                plainer = _retyped(case, function, dict.fromkeys(names, element), None)
+                declared = [_declared_as(op, old, element) for op in plainer.program.ops]
+                yield replace(plainer, program=Program(tuple(declared)))
+
+
+def _declared_as(op: Op, old: str, new: str) -> Op:
+    if op.name != "tosa.variable" or op.attributes.get("type") != TypeAttr(old):
+        return op
+    attributes = {**op.attributes, "type": TypeAttr(new)}
+    if isinstance(initial := attributes.get("initial_value"), Dense):
+        attributes["initial_value"] = _data(initial, new)
+    return replace(op, attributes=attributes)
 
 
 def _listed_types(case: Case, function: Op, op: Op, elements: Mapping[str, str]) -> Iterator[Case]:

@@ -26,4 +26,4 @@ def fewer_passes(case: Case) -> Iterator[Case]:
         yield replace(case, extra_flags=tuple(f for f in case.extra_flags if f != flag))
 
 
-STEPS = [Step(Phase.STRUCTURE, fewer_passes)]
+STEPS = [Step(Phase.PASSES, fewer_passes)]

@@ -32,6 +32,7 @@ RESHAPE_RANGE = structure("reshape.size-range", "Each new size is positive, or -
 ONE_INFERRED = structure("reshape.one-inferred-size", "At most one new size is -1")
 RESHAPE_INFERRED = restriction("reshape.inferred-size", "No new size is a -1 placeholder")
 ELEMENT_COUNT = structure("reshape.element-count", "The number of elements does not change")
+INFERRED_COUNT = structure("reshape.indivisible", "A whole number fits in place of the -1")
 RESHAPE_RESULT = structure("reshape.result-shape", "The result has the new shape")
 SLICE_LENGTH = structure("slice.length", "The start and size have a value for each axis")
 SLICE_START = structure("slice.start", "No start is negative")
@@ -155,8 +156,10 @@ def reshape(site: Site) -> Shape | None:
     new = _positive_sizes(site, written, "the new shape", RESHAPE_RANGE)
     if written.count(-1) > 1:
         site.fail(ONE_INFERRED, f"the new shape is {show(written)}")
+    site.gives(RESHAPE_RESULT, new)
     if not same_count_possible(shape, new):
-        site.fail(ELEMENT_COUNT, f"{show(shape)} cannot become {show(written)}")
+        rule = INFERRED_COUNT if -1 in written else ELEMENT_COUNT
+        site.fail(rule, f"{show(shape)} cannot become {show(written)}")
     if new.count(None) == 1 and is_static(shape):
         new = with_size(new, new.index(None), least_count(shape) // least_count(new))
     result = site.gives(RESHAPE_RESULT, new)

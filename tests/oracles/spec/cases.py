@@ -169,7 +169,7 @@ INVALID = [
     ("reshape.size-range", op("reshape", "4xf32 <-1,0> -> ?x?xf32")),
     ("reshape.one-inferred-size", op("reshape", "4xf32 <-1,-1> -> 2x2xf32")),
     ("reshape.inferred-size", op("reshape", "4xf32 <-1,2> -> 2x2xf32")),
-    ("reshape.element-count", op("reshape", "7xf32 <-1,2> -> ?x2xf32")),
+    ("reshape.indivisible", op("reshape", "7xf32 <-1,2> -> ?x2xf32")),
     ("reshape.element-count", op("reshape", "?x3xf32 <4,2> -> ?x?xf32")),
     ("reshape.result-shape", op("reshape", "6xf32 <2,3> -> 3x2xf32")),
     ("slice.length", op("slice", "4x4xf32 <0> <1> -> *xf32")),
