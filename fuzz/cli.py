@@ -32,6 +32,8 @@ _INTERRUPTED, _CLOSED_PIPE = 130, 1  # as Typer has them
 
 
 def main() -> None:
+    # Tensors here are tiny, and NumPy would start a thread for each core in each worker.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         try:
             _build_app(sys.argv[1] if len(sys.argv) > 1 else "")(prog_name="tosafuzz")

@@ -192,7 +192,7 @@ def _confirm(reduced: Failure, custom: str | None, original: Failure) -> Sightin
 
 
 def _sighting(failure: Failure, text: str, original: str, rate: float) -> Sighting:
-    seen, symptom = failure
+    seen, symptom = without_needless_passes(*failure)
     compiler, violation = seen.compiler, violation_of(seen, symptom)
     return Sighting(
         kind=symptom.kind,

@@ -29,7 +29,7 @@ class Settings:
     fail_on_new: bool = False
     scheduler: str | None = None
     seeds: tuple[Path, ...] = ()
-    timeout: float = 5.0  # CPU seconds for a case
+    timeout: float = 2.0  # CPU seconds for a case
     memory: int = 2048  # MB for a compiler process
 
 

@@ -92,6 +92,7 @@ def _circumstances(seen: Observation, place: str) -> list[str]:
         if _needs(seen, trait):
             return [str(trait.name).lower()]
     ops = [name for name, _ in parts_of(seen)]
+    ops = [name for name in ops if family_of(name) == "control_flow"] or ops
     if not _needs(seen, TypeTrait.VAGUE):
         return _groups(ops, _SHARING_CODE)
     alike = ("binary", "comparison", *(("unary", "activation") if "-to-" in place else ()))

@@ -36,6 +36,7 @@ _KIN = [
     )
 ]
 _RANKS = (1, 2, 1, 2, 2, 3, 0, 3, 4, 1, 2, 4, 2, 1, 0, 5, 3, 6)
+_COMMON = ("f32", "i32", "i8")
 _MAX_ELEMENTS = 150
 _FAVOUR = 4  # picks of a favoured operator for each other pick
 
@@ -54,9 +55,12 @@ def _signatures(name: str, release: int, element: str | None = None) -> tuple[Si
     generator = GENERATORS[name]
     return tuple(
         signature
-        for signature in OPERATORS[generator.types_of].signatures
+        for alike in OPERATORS[generator.types_of].by_elements.values()
+        for signature in alike
         if release in signature.releases
         and element in (None, signature.operands[generator.main_operand])
+        and (release > 16 or "i4" not in signature.operands)  # That dialect has no such type.
+        for _ in range(3 if signature.operands[generator.main_operand] in _COMMON else 1)
     )
 
 

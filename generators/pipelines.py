@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
 from typing import TypeAlias
 
 from generators.choices import Choices
@@ -18,31 +19,37 @@ VALIDATION = "tosa-validate"
 class Recipe:
     passes: tuple[tuple[str, str], ...]  # names and options
     style: Style
+    size: float = 1.0  # of a batch, against the usual
     executed: bool = False
-    size: float = 1.0  # of a batch, against the usual; less where each case costs more
+    only_malformed: bool = False  # The passes get just what the verifier should have refused.
 
 
 _ONE = (1,)
 _FEW = (2, 2, 2, 3, 3, 4)
-_FAULTS = Style(lengths=_ONE, constant=10, mixed=15, unusual=10, vague=20, faulty=97, variants=5)
+_FAULTS = Style(_ONE, constant=20, mixed=15, unusual=10, vague=25, faulty=97, variants=6)
 _CONFORMANCE = Style(
-    lengths=_ONE, constant=5, mixed=20, unusual=15, loose=10, vague=3, faulty=80, variants=3
+    _ONE, constant=5, mixed=20, unusual=15, loose=10, vague=3, faulty=80, variants=4
 )
-_FOLDS = Style(lengths=(1, 1, 1, 2), constant=60, mixed=35, unusual=40, faulty=10)
-_CHAINS = Style(lengths=_FEW, long=2, constant=5, mixed=45, unusual=25, faulty=5)
-_VAGUE = Style(constant=15, vague=90, faulty=15)
+_FOLDS = Style((1, 1, 1, 1, 2), constant=65, mixed=30, unusual=45, loose=25, vague=25, faulty=5)
+_CHAINS = Style(_FEW, long=1, constant=5, mixed=45, unusual=25, vague=25, faulty=3)
+_VAGUE = Style(constant=15, unusual=15, vague=100, faulty=5, variants=2)
 _LOWERING = Style(
-    lengths=(1, 1, 1, 1, 1, 2), constant=10, mixed=20, unusual=35, vague=40, faulty=20
+    (1,) * 7 + (2,), constant=10, mixed=20, unusual=40, loose=25, vague=50, faulty=10, variants=2
 )
-_RUNNING = Style(lengths=(1,) * 9 + (2,), constant=10, mixed=10, unusual=25, vague=25, faulty=0)
+_RUNNING = Style((1,) * 15 + (2,), constant=8, mixed=10, unusual=25, vague=25, faulty=0)
 
-_STYLES = {
-    "canonicalize": (_FOLDS, _CHAINS, _VAGUE, _FOLDS),
-    "tosa-infer-shapes": (_VAGUE,),
-    "tosa-layerwise-constant-fold": (_FOLDS,),
-    "tosa-reduce-transposes": (_CHAINS,),
-    "tosa-to-linalg": (_LOWERING, _LOWERING),
+# The styles and batch sizes for the passes that do most. Any other pass gets _MINOR.
+_MAJOR = {
+    "canonicalize": ((_FOLDS, 1.5), (_CHAINS, 1.0), (_VAGUE, 1.0)),
+    "tosa-to-linalg": ((_LOWERING, 2.0),),
+    "tosa-to-linalg-named": ((_LOWERING, 1.0),),
+    "tosa-infer-shapes": ((_VAGUE, 1.0),),
+    "tosa-to-tensor": ((_LOWERING, 0.6),),
+    "tosa-layerwise-constant-fold": ((_FOLDS, 0.7),),
+    "tosa-optional-decompositions": ((_LOWERING, 0.6),),
+    "tosa-reduce-transposes": ((_CHAINS, 0.6),),
 }
+_MINOR = ((_LOWERING, 0.35),)
 # The order in which a compiler would run them.
 _CLEAN_UPS = (
     "tosa-infer-shapes",
@@ -81,27 +88,50 @@ def lowering(offer: Offer) -> tuple[tuple[str, str], ...]:
     return tuple((name, _APPLY_SCALE * (_APPLY_SCALE in offer[name])) for name in LOWERINGS)
 
 
-def recipes(offer: Offer, choices: Choices, can_run: bool) -> list[Recipe]:
-    """One round of everything that is worth doing with this binary."""
+def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[Recipe]:
+    """One round of everything that is worth doing with this binary.
+
+    A sweep is a large batch of faulty programs. Most go no further than the verifier.
+    """
 
     def with_options(name: str, given: str = "") -> tuple[str, str]:
         options = offer[name] if name.startswith("tosa-") else ()
         return name, " ".join(o for o in options if o == given or choices.percent(35))
 
-    found = [Recipe((), _FAULTS, size=2)]
-    if VALIDATION in offer:
-        found.append(Recipe(((VALIDATION, ""),), _CONFORMANCE, size=1.5))
-    for name in sorted(fuzzed_passes(offer), key=lambda name: name not in _STYLES):
-        found += [Recipe((with_options(name),), style) for style in _STYLES.get(name, (_LOWERING,))]
+    names = sorted(fuzzed_passes(offer), key=lambda name: name not in _MAJOR)
+    found = [
+        Recipe((with_options(name),), style, size)
+        for name in names
+        for style, size in _MAJOR.get(name, _MINOR)
+    ]
     sequence = [name for name in _CLEAN_UPS if name in offer and choices.percent(50)]
     if len(sequence) > 1:
         sequence += [name for name in LOWERINGS[1:] if name in offer and choices.percent(10)]
-        found.append(Recipe(tuple(map(with_options, sequence)), Style(lengths=_FEW), size=0.5))
+        found.append(Recipe(tuple(map(with_options, sequence)), _CHAINS, 0.3))
+    if VALIDATION in offer:
+        found.insert(0, Recipe(((VALIDATION, ""),), _CONFORMANCE, 3))
     if VALIDATION in offer and "canonicalize" in offer:
         conforming = replace(_CHAINS, unusual=0, loose=0, vague=0, faulty=0)
-        found.append(Recipe((("canonicalize", ""), (VALIDATION, "")), conforming, size=0.5))
+        found.append(Recipe((("canonicalize", ""), (VALIDATION, "")), conforming, 0.3))
     if can_run and lowering(offer):
-        for place in (3, len(found)):
-            passes = tuple(with_options(name, given) for name, given in lowering(offer))
-            found.insert(place, Recipe(passes, _RUNNING, executed=True, size=0.08))
-    return found
+        passes = [tuple(with_options(*step) for step in lowering(offer)) for _ in range(3)]
+        found = _spread([Recipe(each, _RUNNING, 0.05, executed=True) for each in passes], found)
+
+    # A malformed program can upset any pass that looks at shapes.
+    victims = choices.shuffled([name for name in names if name in _MAJOR]) or [""]
+    victims.sort(key=lambda name: name not in ("tosa-infer-shapes", "tosa-to-linalg"))
+    swept = [
+        Recipe((with_options(name),) if name else (), _FAULTS, 3, only_malformed=True)
+        for name in islice(cycle(victims), sweeps)
+    ]
+    return _spread(swept, found)
+
+
+def _spread(some: list[Recipe], others: list[Recipe]) -> list[Recipe]:
+    """Both lists in one, evenly mixed, so that a run cut short has had its share of each."""
+    placed = [
+        (index / len(group), recipe)
+        for group in (some, others)
+        for index, recipe in enumerate(group)
+    ]
+    return [recipe for _, recipe in sorted(placed, key=lambda pair: pair[0])]

@@ -42,15 +42,14 @@ def generate(choices: Choices, scope: Scope, style: Style) -> Sample:
 
 
 def generate_many(choices: Choices, scope: Scope, style: Style) -> Iterator[Sample]:
-    """Endless. Building a graph is most of the work, so each one may serve for several faults."""
+    """Endless. Building a graph is most of the work, so each one may serve several times."""
     while True:
         b, main = _graph(choices, scope, style)
-        if choices.percent(style.vague):
-            main = blur(main, choices)
-        program = Program((*b.globals, main))
-        for _ in range(style.variants):
-            faulty = choices.percent(style.faulty)
-            yield Sample(inject(program, choices) if faulty else program, b.inputs)
+        for variant in range(style.variants):
+            vague, faulty = choices.percent(style.vague), choices.percent(style.faulty)
+            if not variant or vague or faulty:
+                program = Program((*b.globals, blur(main, choices) if vague else main))
+                yield Sample(inject(program, choices) if faulty else program, b.inputs)
 
 
 def _graph(choices: Choices, scope: Scope, style: Style) -> tuple[Builder, Op]:

@@ -43,26 +43,33 @@ def can_call(run: Run) -> bool:
     )
 
 
-def caller(name: str, callee: str, function: Op, run: Run) -> str:
-    """A function that makes the call and prints the results."""
+def caller(name: str, callee: str, function: Op, runs: Sequence[Run]) -> str:
+    """A function that makes the calls and prints the results."""
+    tags = [""] if len(runs) == 1 else [f"r{number}_" for number in range(len(runs))]
+    calls = [_call(tag, callee, function, run) for tag, run in zip(tags, runs, strict=True)]
+    return define(name, "", [line for lines in calls for line in lines])
+
+
+def _call(tag: str, callee: str, function: Op, run: Run) -> list[str]:
     body = function.regions[0]
+    inputs = [f"%{tag}in{index}" for index in range(len(body.arguments))]
     lines = []
-    for index, (argument, data) in enumerate(zip(body.arguments, run.inputs.values(), strict=True)):
-        lines += _input(f"%in{index}", data, argument.type)
+    for name, argument, data in zip(inputs, body.arguments, run.inputs.values(), strict=True):
+        lines += _input(name, data, argument.type)
     takes = ", ".join(print_type(value.type) for value in body.arguments)
     gives = [print_type(value.type) for value in body.ops[-1].operands]
-    inputs = ", ".join(f"%in{index}" for index in range(len(body.arguments)))
-    outputs = ", ".join(f"%out{index}" for index in range(len(gives)))
-    lines.append(f"{outputs} = call @{callee}({inputs}) : ({takes}) -> ({', '.join(gives)})")
-    for index, (declared, result) in enumerate(zip(gives, run.expected, strict=True)):
+    outputs = [f"%{tag}out{index}" for index in range(len(gives))]
+    call = f"call @{callee}({', '.join(inputs)}) : ({takes}) -> ({', '.join(gives)})"
+    lines.append(f"{', '.join(outputs)} = {call}")
+    for name, declared, result in zip(outputs, gives, run.expected, strict=True):
         printed = print_type(_any_sizes(result.type))
         lines += [
-            f"%any{index} = tensor.from_elements %out{index} : {printed}"
+            f"{name}_any = tensor.from_elements {name} : {printed}"
             if result.scalar
-            else f"%any{index} = tensor.cast %out{index} : {declared} to {printed}",
-            f"call @{_printer_name(result.type)}(%any{index}) : ({printed}) -> ()",
+            else f"{name}_any = tensor.cast {name} : {declared} to {printed}",
+            f"call @{_printer_name(result.type)}({name}_any) : ({printed}) -> ()",
         ]
-    return define(name, "", lines)
+    return lines
 
 
 def _input(name: str, data: Dense, declared: Type) -> list[str]:

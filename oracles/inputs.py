@@ -9,7 +9,7 @@ from ir.attributes import Dense
 from ir.elements import describe
 from ir.program import Op, Program, Value
 from ir.types import Tensor
-from oracles.samples import FLAVOURS, POOL_SIZE, sample
+from oracles.samples import FLAVOURS, POOL_SIZE, Flavour, sample
 from oracles.spec.interpreter import EvaluationError, Result, Unsupported, evaluate
 
 _MAX_ELEMENTS = 1 << 18
@@ -32,11 +32,13 @@ def predictable_runs(
     name, arguments = str(function.attributes["sym_name"]), function.regions[0].arguments
     if not all(map(_can_be_filled, arguments)):
         return
+    random = None  # Seeded from the case, so that judging it again gives the same answer.
     for attempt in range(attempts if arguments else 1):
         if attempt == 0 and all(_fits(given.get(a.name), a) for a in arguments):
             inputs = {argument.name: given[argument.name] for argument in arguments}
         else:
-            inputs = _draw(arguments, given, Random(attempt))
+            random = random or Random(repr((arguments, list(given.values())[:1])))
+            inputs = _draw(arguments, given, random)
         try:
             yield Run(name, inputs, evaluate(program, name, tuple(inputs.values())))
         except Unsupported:
@@ -90,6 +92,16 @@ def _draw(
         if old is None or len(old) != len(declared):
             old = (None,) * len(declared)
         shape = tuple(size or new_size(was) for size, was in zip(declared, old, strict=True))
-        flavour = "positive" if element == "index" else random.choice(FLAVOURS)
-        inputs[argument.name] = sample(shape, element, flavour, random.randrange(POOL_SIZE))
+        flavour: Flavour = "positive" if element == "index" else random.choice((*FLAVOURS, "edge"))
+        if (
+            _fits(given.get(argument.name), argument)
+            and shape == old
+            and random.random() < 0.3 * (len(arguments) > 1)
+        ):
+            inputs[argument.name] = given[argument.name]  # It may be an index or a shift.
+            continue
+        data = sample(shape, element, flavour, random.randrange(POOL_SIZE))
+        # Some faults need a whole row of one edge value.
+        splat = flavour == "edge" and random.random() < 0.4
+        inputs[argument.name] = Dense(data.type, data.values[:1]) if splat else data
     return inputs

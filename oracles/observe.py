@@ -14,7 +14,6 @@ from oracles.driver.compiler import Compiler, is_validation
 from oracles.driver.outcomes import Accepted, Outcome, Rejected
 from oracles.driver.passes import Pipeline
 from oracles.execution import execute_all
-from oracles.spec.operators import OPERATORS
 from oracles.spec.verifier import verify
 
 GENERIC = ("--mlir-print-op-generic",)
@@ -34,7 +33,7 @@ def prepare(case: Case, compiler: Compiler) -> Observation | None:
 
 def spelled_text(case: Case, compiler: Compiler) -> str | None:
     ops = case.program.ops
-    if any(op.name not in compiler.operators and op.name in OPERATORS for op in walk(ops)):
+    if compiler.lacking and any(op.name in compiler.lacking for op in walk(ops)):
         return None
     try:
         spelled = spell(case.program, compiler.spelling)

@@ -29,8 +29,9 @@ from ir.program import Program
 from oracles.driver.compiler import Compiler
 from oracles.driver.runner import can_run
 
-# Early units are small, so that every pass is tried and the common bugs are learned soon.
-_UNIT_SIZES = (500, 1200, 2500, 4000)
+# For each round, the usual size of a unit and the number of sweeps. Early units are small, so that
+# every pass is tried and the common bugs are learned soon.
+_ROUNDS = ((500, 2), (1200, 4), (2000, 7), (3000, 12))
 _SEEDS_A_UNIT = 300
 _REFUSALS_A_TASK = 120
 _RECHECKS_A_TASK = 10
@@ -97,7 +98,7 @@ class Planner:
         turn = next(self._turns)
         return (
             self._recheck()
-            or (turn % 16 == 15 and self._diagnostics())
+            or (turn % 24 == 23 and self._diagnostics())
             or (turn % 4 == 0 and self._unit())
             or self._inquiry(only_unheard_of=True)
             or (turn % 4 == 2 and self._unit())
@@ -118,10 +119,10 @@ class Planner:
 
     def _rounds(self, compilers: list[Compiler], experienced: bool) -> Iterator[tuple[Recipe, int]]:
         offer = {name: options for c in compilers for name, options in offer_of(c).items()}
-        for number in count(len(_UNIT_SIZES) if experienced else 0):
-            size = _UNIT_SIZES[min(number, len(_UNIT_SIZES) - 1)]
-            for recipe in recipes(offer, self._choices, any(map(can_run, compilers))):
-                yield recipe, max(int(size * recipe.size), 100)
+        for number in count(len(_ROUNDS) if experienced else 0):
+            size, sweeps = _ROUNDS[min(number, len(_ROUNDS) - 1)]
+            for recipe in recipes(offer, self._choices, any(map(can_run, compilers)), sweeps):
+                yield recipe, max(int(size * recipe.size), 60)
 
     def _unit(self) -> Task | None:
         plan = self._plan
@@ -135,7 +136,8 @@ class Planner:
         size = int(min(size, left))
         self._ordered += size
         rewritten = self._subjects[-1].notes.knowledge.rewritten
-        favoured = rewritten.get(recipe.passes[0][0], ()) if len(recipe.passes) == 1 else ()
+        focused = len(recipe.passes) == 1 and not recipe.only_malformed
+        favoured = rewritten.get(recipe.passes[0][0], ()) if focused else ()
         scope = plan.scope._replace(favoured=frozenset(favoured))
         order = Order(self._choices.below(2**48), size, scope, recipe.style, self._kept_inputs)
         compilers = tuple((subject.ref, subject.notes.knowledge) for subject in self._subjects)

@@ -27,10 +27,12 @@ from oracles.driver.outcomes import Accepted
 from oracles.driver.runner import can_run
 from oracles.kinds import Kind
 from oracles.observe import prepare, run_pipelines, run_verifier
+from oracles.spec.rules import Layer
 
 _BREAKDOWNS = 6  # unforeseen crashes that one batch may pay for
 _RISKY_SAMPLE = 20
 _THOROUGH_EVERY = 5
+_REWRITE_SAMPLE = 600
 _SUSPECTS_A_KEY = 40
 
 
@@ -81,10 +83,18 @@ def run_unit(unit: Unit) -> UnitResult:
         pipeline = pipeline_of(unit.recipe.passes, compiler)
         executed = unit.recipe.executed and can_run(compiler)
         cases = [
-            Case(program, pipeline, inputs, executed, thorough=index % _THOROUGH_EVERY == 0)
+            Case(
+                program,
+                pipeline,
+                inputs,
+                executed,
+                attempts=5 if executed else 3,
+                thorough=executed or index % _THOROUGH_EVERY == 0,
+            )
             for index, (program, inputs) in enumerate(samples)
         ]
-        observations = judge(cases, compiler, knowledge, sample_risky=unit.order.seed % 2 == 0)
+        sample_risky = unit.order.seed % 3 == 0
+        observations = judge(cases, compiler, knowledge, unit.recipe.only_malformed, sample_risky)
         judged |= {id(seen.case.program): seen for seen in observations}
         result.hauls.append(sort_out(observations, knowledge))
         compiled = sum(seen.compiled is not None for seen in observations)
@@ -103,34 +113,47 @@ def _from_seeds(unit: Unit) -> Harvest:
 
 
 def judge(
-    cases: Sequence[Case], compiler: Compiler, knowledge: Knowledge, sample_risky: bool = False
+    cases: Sequence[Case],
+    compiler: Compiler,
+    knowledge: Knowledge,
+    only_malformed: bool,
+    sample_risky: bool,
 ) -> list[Observation]:
     """Observes the cases, keeping those that would meet a known crash away from it."""
-    passes = {step.name for case in cases[:1] for step in case.pipeline}
-    costly = TriggerIndex(t for t in knowledge.triggers if t.is_costly and t.passes <= passes)
-    safe: list[Observation] = []
-    risky: list[Observation] = []
-    doomed: list[Observation] = []
-    sampled: list[Observation] = []
     distinct = {seen.text: seen for case in cases if (seen := prepare(case, compiler))}
-    for seen in distinct.values():
-        triggers = list(costly.matching(seen))
-        if not triggers:
-            safe.append(seen)
-            continue
-        (risky if all(trigger.passes for trigger in triggers) else doomed).append(seen)
-        if all(trigger.kind is not Kind.HANG for trigger in triggers):
-            sampled.append(seen)
+    passes = {step.name for case in cases[:1] for step in case.pipeline}
+    costly = [t for t in knowledge.triggers if t.is_costly and t.passes <= passes]
 
-    run_verifier(safe + risky, Batch(compiler, breakdowns=4 * _BREAKDOWNS))
+    verifiable, doomed = _avoiding([t for t in costly if not t.passes], list(distinct.values()))
+    run_verifier(verifiable, Batch(compiler, chunk_size=128, breakdowns=4 * _BREAKDOWNS))
+    accepted = [
+        seen
+        for seen in verifiable
+        if isinstance(seen.verified, Accepted)
+        and (not only_malformed or seen.broken(Layer.STRUCTURE))
+    ]
+    safe, risky = _avoiding(costly, accepted)
     run_pipelines(safe, Batch(compiler, breakdowns=_BREAKDOWNS))
     if sample_risky:
         # A second bug can hide behind a known one. These run until the first of them crashes.
         careful = Batch(compiler, chunk_size=1, breakdowns=1)
-        sampled = sampled[:_RISKY_SAMPLE]
-        run_verifier([seen for seen in sampled if seen.verified is None], careful)
-        run_pipelines(sampled, careful)
-    return [seen for seen in safe + risky + doomed if seen.verified is not None]
+        run_verifier(doomed[:_RISKY_SAMPLE] if only_malformed else [], careful)
+        run_pipelines(risky[:_RISKY_SAMPLE], careful)
+    return [seen for seen in distinct.values() if seen.verified is not None]
+
+
+def _avoiding(
+    triggers: Sequence[Trigger], observations: list[Observation]
+) -> tuple[list[Observation], list[Observation]]:
+    """Those with none of the triggers, and those of the rest that would at least end quickly."""
+    index, safe, risky = TriggerIndex(triggers), [], []
+    for seen in observations:
+        kinds = [trigger.kind for trigger in index.matching(seen)]
+        if not kinds:
+            safe.append(seen)
+        elif Kind.HANG not in kinds:
+            risky.append(seen)
+    return safe, risky
 
 
 def sort_out(observations: Sequence[Observation], knowledge: Knowledge) -> Haul:
@@ -148,6 +171,8 @@ def sort_out(observations: Sequence[Observation], knowledge: Knowledge) -> Haul:
             passes = frozenset(step.name for step in seen.case.pipeline)
             if trigger.is_costly and not trigger.passes <= passes:
                 haul.triggers.append(replace(trigger, passes=passes))
+        elif seen.case.executed and symptom.kind is Kind.INVALID_OUTPUT:
+            continue  # The units for single passes find these, and reduce them far more cheaply.
         elif len(alike := unexplained[symptom.key]) < _SUSPECTS_A_KEY:
             ops = frozenset(op.name for op in main_ops(seen.case.program))
             case = replace(with_failing_inputs(seen, symptom).case, thorough=True)
@@ -159,17 +184,20 @@ def sort_out(observations: Sequence[Observation], knowledge: Knowledge) -> Haul:
 
 
 def _rewritten(observations: Sequence[Observation]) -> dict[str, set[str]]:
-    """The operators that a single pass made disappear."""
-    gone: set[str] = set()
+    """The operators that a single pass makes disappear more often than folding would."""
     pipeline = observations[0].case.pipeline if observations else ()
     if len(pipeline) != 1:
         return {}
-    for seen in observations[:400]:
-        if isinstance(seen.compiled, Accepted):
+    tried, gone = Counter[str](), Counter[str]()
+    for seen in observations[:_REWRITE_SAMPLE]:
+        if isinstance(seen.compiled, Accepted) and not seen.verdict.violations:
             for op in main_ops(seen.case.program):
-                if spelled_name(op.name, seen.compiler.spelling) not in seen.compiled.output:
-                    gone.add(op.name)
-    return {pipeline[0].name: gone}
+                tried[op.name] += 1
+                gone[op.name] += (
+                    spelled_name(op.name, seen.compiler.spelling) not in seen.compiled.output
+                )
+    often = {name for name, count in gone.items() if count >= max(2, tried[name] / 3)}
+    return {pipeline[0].name: often}
 
 
 def recheck(ref: CompilerRef, cases: Sequence[Case], knowledge: Knowledge) -> Haul:

@@ -58,7 +58,7 @@ def run(
         str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
     ] = None,
     timeout: Annotated[
-        str | None, typer.Option(help="CPU time after which a case hangs.", show_default="5s")
+        str | None, typer.Option(help="CPU time after which a case hangs.", show_default="2s")
     ] = None,
     memory: Annotated[
         int | None, typer.Option(metavar="MB", help="For a compiler process.", show_default="2048")

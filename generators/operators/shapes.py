@@ -27,13 +27,13 @@ _OPERANDS_FOR: dict[str, Callable[[int], Sizes]] = {
 
 
 def _wanted(b: Builder) -> Sizes:
-    return tuple([b.choices.pick((2, 1, 4)) for _ in range(b.choices.between(1, 2))])
+    return tuple([b.choices.pick((2, 1, 4)) for _ in range(b.choices.between(1, 3))])
 
 
 def _consume(b: Builder, shape: Value, values: Sizes, element: str) -> Value:
     b.constants[shape.name] = shape_data(values)
     rank = len(values)
-    match b.choices.below(4 if rank % 2 == 0 else 3):
+    match b.choices.below(7 if rank % 2 == 0 else 6) // 2:
         case 0:
             return b.emit("tosa.reshape", (b.tensor((math.prod(values),), element), shape), element)
         case 1:

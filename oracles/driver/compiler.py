@@ -10,6 +10,7 @@ from ir.spelling import Spelling
 from oracles.driver.locate import Runner, stamp
 from oracles.driver.passes import Pass, PassInfo, Pipeline
 from oracles.driver.process import Completed, Limits, execute
+from oracles.spec.operators import OPERATORS
 from oracles.spec.target import EXTENSIONS, PROFILES, Target
 
 VALIDATE = "tosa-validate"
@@ -55,6 +56,11 @@ class Compiler:
 
     def named_pass(self, name: str, options: str = "") -> Pass:
         return Pass(name, options, nested=name in self.nested_passes)
+
+    @cached_property
+    def lacking(self) -> frozenset[str]:
+        """Operators that it has no spelling for. A shape constant may be spelled as an attribute."""
+        return frozenset(OPERATORS) - self.operators - {"tosa.const_shape"}
 
     @cached_property
     def target(self) -> Target:

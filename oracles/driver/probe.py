@@ -3,9 +3,9 @@
 import hashlib
 import json
 import re
-import time
+import timeit
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -21,7 +21,8 @@ from oracles.driver.process import Completed, Limits, execute
 from oracles.spec.operators import OPERATORS
 
 _PROBE_LIMITS = Limits(cpu_seconds=30)
-_CACHE_FORMAT = "1"
+_CACHE_FORMAT = "2"
+_LEAST_STARTUPS = 50  # before a run counts as a hang, however slow the build
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,9 @@ def open_compiler(path: Path, limits: Limits) -> Compiler:
         nested_passes=frozenset(answers.nested_passes),
         startup_seconds=answers.startup_seconds,
         runner=find_runner(path),
-        limits=limits,
+        limits=replace(
+            limits, cpu_seconds=max(limits.cpu_seconds, _LEAST_STARTUPS * answers.startup_seconds)
+        ),
     )
 
 
@@ -88,9 +91,8 @@ def _ask(path: Path) -> _Answers:
     empty = run()
     if empty.returncode != 0 or "module" not in empty.stdout:
         raise InputError(f"{path} does not behave like mlir-opt: {_complaint(empty)}")
-    started = time.monotonic()
     version = run("--version").stdout.strip()
-    startup_seconds = time.monotonic() - started
+    startup_seconds = min(timeit.repeat(run, number=1, repeat=3))
 
     logs = stderr_by_chunk(list(probes().values()))
     accepted = [name for name, log in zip(probes(), logs, strict=True) if "error:" not in log]

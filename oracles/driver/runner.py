@@ -1,7 +1,5 @@
 """Lowers what the TOSA passes leave to LLVM, and runs it."""
 
-from collections.abc import Sequence
-
 from oracles.driver.compiler import Compiler
 from oracles.driver.passes import Pass, Pipeline
 from oracles.driver.process import Completed, execute
@@ -50,8 +48,8 @@ def to_llvm(compiler: Compiler) -> Pipeline:
     )
 
 
-def run_module(compiler: Compiler, llvm_text: str, flags: Sequence[str] = ()) -> Completed:
+def run_module(compiler: Compiler, llvm_text: str) -> Completed:
     assert compiler.runner is not None
     libraries = ",".join(map(str, compiler.runner.libraries))
-    argv = [str(compiler.runner.path), *ENTRY_FLAGS, f"-shared-libs={libraries}", *flags]
+    argv = [str(compiler.runner.path), *ENTRY_FLAGS, f"-shared-libs={libraries}", "-O0"]
     return execute(argv, llvm_text, compiler.limits)
