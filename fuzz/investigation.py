@@ -1,5 +1,6 @@
 """From a failure to a finding: reduce it, name it, and confirm it in a process of its own."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -31,7 +32,7 @@ from oracles.driver.alone import Alone, Backend
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler, is_validation
 from oracles.driver.outcomes import Accepted
-from oracles.driver.passes import Pass
+from oracles.driver.passes import Pass, to_flags
 from oracles.kinds import Kind
 from oracles.observe import GENERIC, observe, prepare
 
@@ -67,7 +68,11 @@ def investigate(
     else:
         essences = reducer.reduce(originals, Phase.PASSES)
         essences = reducer.reduce(essences, Phase.STRUCTURE, Phase.TRAITS)
-        longer = [index for index, (seen, _) in enumerate(essences) if len(seen.case.pipeline) > 1]
+        longer = [
+            index
+            for index, (seen, _) in enumerate(essences)
+            if len(seen.case.pipeline) > 1 and not seen.case.executed
+        ]
         for index, failure in zip(
             longer, reducer.reduce([essences[i] for i in longer], Phase.PASSES), strict=True
         ):
@@ -126,7 +131,9 @@ def _with_one_pass(failure: Failure, reducer: Reducer) -> Failure:
     """Where passes only prepare the input of the last one, starts from their output."""
     seen, symptom = failure
     case, batch = seen.case, Batch(reducer.compiler, chunk_size=1)
-    if len(case.pipeline) < 2 or case.executed or is_validation(case.pipeline[-1]):
+    if case.executed:
+        return _without_idle_passes(failure)
+    if len(case.pipeline) < 2 or is_validation(case.pipeline[-1]):
         return failure
     (outcome,) = batch.compile([seen.text], case.pipeline[:-1], (*case.extra_flags, *GENERIC))
     try:
@@ -140,6 +147,21 @@ def _with_one_pass(failure: Failure, reducer: Reducer) -> Failure:
     if again is None or not is_same_failure(again[1], symptom):
         return failure
     return reducer.reduce([again], Phase.STRUCTURE, Phase.TRAITS)[0]
+
+
+def _without_idle_passes(failure: Failure) -> Failure:
+    """Leaves out the lowerings that find nothing to lower."""
+    seen, symptom = failure
+    flags = (
+        "--mlir-print-ir-after-all",
+        "--mlir-print-ir-after-change",
+        "--mlir-disable-threading",
+    )
+    dumps = seen.compiler.run([*to_flags(seen.case.pipeline), *flags], seen.text).stderr
+    busy = tuple(
+        step for step in seen.case.pipeline if re.search(rf"After .*[( ]{step.name}[){{ ]", dumps)
+    )
+    return replace(seen, case=replace(seen.case, pipeline=busy or seen.case.pipeline)), symptom
 
 
 def _blame_least(failures: list[Failure], compiler: Compiler) -> list[Failure]:

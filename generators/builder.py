@@ -76,12 +76,12 @@ class Builder:
             result = self.argument(type, data)
         else:
             form = choices.below(20)
-            if not exactly and form < 12:
+            if self.loose and form % 4 == 3 and describe(element).bits % 8 == 0:
+                data = Dense(data.type, data.values, resource=True)
+            elif not exactly and form < 12:
                 # Folders look for 0 and 1 above all.
                 one = pool(data.type.element, "small")[form % 2] if form < 5 else data.values[0]
                 data = Dense(data.type, (one,))
-            elif form == 19 and self.loose and describe(element).bits % 8 == 0:
-                data = Dense(data.type, data.values, resource=True)
             result = self.constant(type, data)
         self._visible.append(result)
         return result

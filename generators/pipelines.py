@@ -19,37 +19,50 @@ VALIDATION = "tosa-validate"
 class Recipe:
     passes: tuple[tuple[str, str], ...]  # names and options
     style: Style
-    size: float = 1.0  # of a batch, against the usual
+    size: float = 1.0  # how many programs go through the passes, against the usual number
+    surplus: float = 1.0  # how many are made and verified for each of those
+    focus: str = ""  # the operators that get most of the attention
     executed: bool = False
-    only_malformed: bool = False  # The passes get just what the verifier should have refused.
 
 
 _ONE = (1,)
 _FEW = (2, 2, 2, 3, 3, 4)
-_FAULTS = Style(_ONE, constant=20, mixed=15, unusual=10, vague=25, faulty=97, variants=6)
+_FAULTS = Style(_ONE, constant=20, mixed=15, unusual=15, vague=20, faulty=97, variants=8)
 _CONFORMANCE = Style(
-    _ONE, constant=5, mixed=20, unusual=15, loose=10, vague=3, faulty=80, variants=4
+    _ONE, constant=5, mixed=20, unusual=15, loose=10, vague=3, faulty=85, variants=6
 )
-_FOLDS = Style((1, 1, 1, 1, 2), constant=65, mixed=30, unusual=45, loose=25, vague=25, faulty=5)
-_CHAINS = Style(_FEW, long=1, constant=5, mixed=45, unusual=25, vague=25, faulty=3)
-_VAGUE = Style(constant=15, unusual=15, vague=100, faulty=5, variants=2)
+_FOLDS = Style(
+    (1,) * 7 + (2,), constant=65, mixed=30, unusual=45, loose=30, vague=35, faulty=10, variants=2
+)
+_CHAINS = Style(_FEW, long=1, constant=10, mixed=45, unusual=25, loose=20, vague=30, faulty=3)
+_VAGUE = Style(constant=15, unusual=15, vague=100, faulty=5, variants=3)
 _LOWERING = Style(
-    (1,) * 7 + (2,), constant=10, mixed=20, unusual=40, loose=25, vague=50, faulty=10, variants=2
+    (1,) * 15 + (2,), constant=10, mixed=20, unusual=45, loose=30, vague=55, faulty=25, variants=4
 )
-_RUNNING = Style((1,) * 15 + (2,), constant=8, mixed=10, unusual=25, vague=25, faulty=0)
+_RUNNING = Style(
+    (1,) * 15 + (2,), constant=8, mixed=10, unusual=25, loose=20, vague=30, faulty=0, variants=2
+)
 
-# The styles and batch sizes for the passes that do most. Any other pass gets _MINOR.
-_MAJOR = {
-    "canonicalize": ((_FOLDS, 1.5), (_CHAINS, 1.0), (_VAGUE, 1.0)),
-    "tosa-to-linalg": ((_LOWERING, 2.0),),
-    "tosa-to-linalg-named": ((_LOWERING, 1.0),),
-    "tosa-infer-shapes": ((_VAGUE, 1.0),),
-    "tosa-to-tensor": ((_LOWERING, 0.6),),
-    "tosa-layerwise-constant-fold": ((_FOLDS, 0.7),),
-    "tosa-optional-decompositions": ((_LOWERING, 0.6),),
-    "tosa-reduce-transposes": ((_CHAINS, 0.6),),
+_CONVOLUTIONS = "conv2d conv3d depthwise_conv2d transpose_conv2d fully_connected"
+_REDUCTIONS = "reduce_sum reduce_product reduce_max reduce_min reduce_all reduce_any"
+_FOLDING = f"add sub mul intdiv cast equal greater greater_equal select reshape slice {_REDUCTIONS}"
+
+# The styles, sizes, surpluses and focus for the passes that do most. Any other pass gets _MINOR.
+_Batches: TypeAlias = tuple[tuple[Style, float, float, str], ...]
+_MAJOR: dict[str, _Batches] = {
+    "canonicalize": ((_FOLDS, 1.5, 2, _FOLDING), (_CHAINS, 1, 1, ""), (_VAGUE, 0.7, 2, "")),
+    "tosa-to-linalg": ((_LOWERING, 1.5, 3, ""),),
+    "tosa-to-linalg-named": (
+        (_LOWERING, 1, 3, f"{_CONVOLUTIONS} matmul avg_pool2d max_pool2d transpose"),
+    ),
+    "tosa-infer-shapes": ((_VAGUE, 1, 2, ""),),
+    "tosa-to-tensor": ((_LOWERING, 0.5, 3, "reshape slice pad concat"),),
+    "tosa-layerwise-constant-fold": ((_FOLDS, 0.6, 2, f"transpose reciprocal {_REDUCTIONS}"),),
+    "tosa-optional-decompositions": ((_LOWERING, 0.6, 3, _CONVOLUTIONS),),
+    "tosa-reduce-transposes": ((_CHAINS, 0.6, 1, "transpose"),),
+    "tosa-to-scf": ((_LOWERING, 0.25, 3, "cond_if while_loop scatter"),),
 }
-_MINOR = ((_LOWERING, 0.35),)
+_MINOR: _Batches = ((_LOWERING, 0.25, 3, ""),)
 # The order in which a compiler would run them.
 _CLEAN_UPS = (
     "tosa-infer-shapes",
@@ -67,7 +80,7 @@ LOWERINGS = (
     "tosa-to-tensor",
     "tosa-to-arith",
 )
-_APPLY_SCALE = "include-apply-rescale"
+APPLY_SCALE = "include-apply-rescale"
 # These test or configure the compiler, or write files.
 _LEFT_OUT = ("test", "serialize", "attach-target", "validate", "verify", "pipeline")
 
@@ -85,7 +98,7 @@ def lowering(offer: Offer) -> tuple[tuple[str, str], ...]:
     """The passes that leave no TOSA, or none if the binary lacks one."""
     if not all(name in offer for name in LOWERINGS):
         return ()
-    return tuple((name, _APPLY_SCALE * (_APPLY_SCALE in offer[name])) for name in LOWERINGS)
+    return tuple((name, APPLY_SCALE * (APPLY_SCALE in offer[name])) for name in LOWERINGS)
 
 
 def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[Recipe]:
@@ -100,28 +113,28 @@ def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[
 
     names = sorted(fuzzed_passes(offer), key=lambda name: name not in _MAJOR)
     found = [
-        Recipe((with_options(name),), style, size)
+        Recipe((with_options(name),), *shape)
         for name in names
-        for style, size in _MAJOR.get(name, _MINOR)
+        for shape in _MAJOR.get(name, _MINOR)
     ]
     sequence = [name for name in _CLEAN_UPS if name in offer and choices.percent(50)]
     if len(sequence) > 1:
         sequence += [name for name in LOWERINGS[1:] if name in offer and choices.percent(10)]
         found.append(Recipe(tuple(map(with_options, sequence)), _CHAINS, 0.3))
     if VALIDATION in offer:
-        found.insert(0, Recipe(((VALIDATION, ""),), _CONFORMANCE, 3))
+        found.insert(0, Recipe(((VALIDATION, ""),), _CONFORMANCE, 1.5, 4))
     if VALIDATION in offer and "canonicalize" in offer:
         conforming = replace(_CHAINS, unusual=0, loose=0, vague=0, faulty=0)
         found.append(Recipe((("canonicalize", ""), (VALIDATION, "")), conforming, 0.3))
     if can_run and lowering(offer):
         passes = [tuple(with_options(*step) for step in lowering(offer)) for _ in range(3)]
-        found = _spread([Recipe(each, _RUNNING, 0.05, executed=True) for each in passes], found)
+        found = _spread([Recipe(each, _RUNNING, 0.08, 6, executed=True) for each in passes], found)
 
-    # A malformed program can upset any pass that looks at shapes.
+    # A faulty program that gets past the verifier can upset any pass.
     victims = choices.shuffled([name for name in names if name in _MAJOR]) or [""]
     victims.sort(key=lambda name: name not in ("tosa-infer-shapes", "tosa-to-linalg"))
     swept = [
-        Recipe((with_options(name),) if name else (), _FAULTS, 3, only_malformed=True)
+        Recipe((with_options(name),) if name else (), _FAULTS, 0.35, 14)
         for name in islice(cycle(victims), sweeps)
     ]
     return _spread(swept, found)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 
 from generators.choices import Choices
 from ir.attributes import Array, Attribute, Dense, Number, Scalar
@@ -53,10 +52,12 @@ class Site:
         return type
 
     def set_attribute(self, name: str, value: Attribute) -> None:
-        self.op = replace(self.op, attributes={**self.op.attributes, name: value})
+        op = self.op
+        self.op = Op(op.name, op.operands, op.results, {**op.attributes, name: value}, op.regions)
 
     def set_operands(self, operands: tuple[Value, ...]) -> None:
-        self.op = replace(self.op, operands=operands)
+        op = self.op
+        self.op = Op(op.name, operands, op.results, op.attributes, op.regions)
 
     def set_type(self, position: int, type: Tensor) -> None:
         """A constant stays one where the new type allows it."""
@@ -80,7 +81,12 @@ class Site:
     def retype(self, value: Value, type: Type) -> None:
         """Changes the type of a value that the operation defines, for its users too."""
         self._retyped[value.name] = Value(value.name, type)
-        self.op = rewrite(self.op, self._retyped)
+        op = self.op
+        if op.regions:
+            self.op = rewrite(op, self._retyped)
+        else:
+            results = tuple([self._retyped.get(result.name, result) for result in op.results])
+            self.op = Op(op.name, op.operands, results, op.attributes)
 
     def set_argument(self, position: int, type: Type) -> None:
         self._new_arguments.append(self._replace_operand(position, type))

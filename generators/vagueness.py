@@ -35,7 +35,7 @@ def blur(function: Op, choices: Choices) -> Op:
             values = [value for value in values if choices.percent(50)]
         case 3:
             values = values[len(body.arguments) :]
-    manner = choices.below(6)
+    manner = choices.pick((0, 1, 2, 3, 4, 5, 5))
     axis = choices.below(4)
     changes = {
         value.name: Value(value.name, vaguer(value, choices, manner, axis, value.name in ranked))

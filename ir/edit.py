@@ -61,11 +61,16 @@ def rewrite(
         return tuple([values.get(value.name, value) for value in old])
 
     def visit(old: Op) -> Op:
-        regions = tuple([visit_block(region) for region in old.regions]) if old.regions else ()
-        operands, results = mapped(old.operands), mapped(old.results)
-        if not regions and operands == old.operands and results == old.results:
-            return old
-        return Op(old.name, operands, results, old.attributes, regions, old.line)
+        if not old.regions:
+            for value in old.results + old.operands:
+                if value.name in values:
+                    break
+            else:
+                return old
+        regions = tuple([visit_block(region) for region in old.regions])
+        return Op(
+            old.name, mapped(old.operands), mapped(old.results), old.attributes, regions, old.line
+        )
 
     def visit_block(block: Block) -> Block:
         ops = [visit(new) for old in block.ops for new in replacements.get(id(old), (old,))]

@@ -52,7 +52,12 @@ def function(
 
 def walk(ops: tuple[Op, ...]) -> Iterator[Op]:
     """Every operation, each before those in its regions."""
+    return iter(_flatten(ops, []))
+
+
+def _flatten(ops: tuple[Op, ...], found: list[Op]) -> list[Op]:
     for op in ops:
-        yield op
+        found.append(op)
         for region in op.regions:
-            yield from walk(region.ops)
+            _flatten(region.ops, found)
+    return found

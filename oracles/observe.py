@@ -14,10 +14,12 @@ from oracles.driver.compiler import Compiler, is_validation
 from oracles.driver.outcomes import Accepted, Outcome, Rejected
 from oracles.driver.passes import Pipeline
 from oracles.execution import execute_all
+from oracles.spec.rules import Layer
 from oracles.spec.verifier import verify
 
 GENERIC = ("--mlir-print-op-generic",)
 _TYPED_OP = re.compile(r'(?:= "?(?!tosa.const)([\w.]+)|return).* : (.*)')
+_ATTRIBUTE_RULES = ("op.attribute-length", "types.accumulator")
 _UNVERIFIED = ("--verify-each=0",)
 _MAX_SILENT = 20  # few enough for each to get a chunk of its own
 _PIPELINE_FLAGS = ("--pass-pipeline", "-pass-pipeline")
@@ -62,11 +64,22 @@ def run_stages(
 
 
 def run_verifier(observations: Iterable[Observation], backend: Backend) -> None:
-    # Likely failures go together, so that they spoil few chunks.
-    ordered = sorted(observations, key=lambda seen: bool(seen.verdict.violations))
-    for (_, flags), group in _grouped(ordered, lambda case: ((), _parser_flags(case))):
-        for seen, outcome in zip(group, backend.verify(_texts(group), flags), strict=True):
+    for (_, flags), group in _grouped(observations, lambda case: ((), _parser_flags(case))):
+        # Likely failures go together, so that they spoil few chunks.
+        group.sort(key=lambda seen: (_ends_a_chunk(seen), bool(seen.verdict.violations)))
+        outcomes = backend.verify(_texts(group), flags, sum(map(_ends_a_chunk, group)))
+        for seen, outcome in zip(group, outcomes, strict=True):
             seen.verified = outcome
+
+
+def _ends_a_chunk(seen: Observation) -> bool:
+    """A bad attribute stops the parser. Before release 21, any error stops the verifier."""
+    stops_early = seen.compiler.spelling.release < 21
+    return any(
+        violation.rule.id in _ATTRIBUTE_RULES
+        or (stops_early and violation.rule.layer is Layer.STRUCTURE)
+        for violation in seen.verdict.violations
+    )
 
 
 def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None:
@@ -92,7 +105,7 @@ def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None
         _verify_silent(refused, backend)
         if any(map(is_validation, pipeline)):
             _validate_inputs(refused, pipeline, backend)
-        if not only_validates:
+        if not only_validates and not group[0].case.executed:
             _find_unverifiable([] if unverified else refused, backend)
             _reread([seen for seen in group if _is_worth_reading(seen)], backend)
     execute_all([seen for seen in ready if seen.case.executed], backend.compiler)

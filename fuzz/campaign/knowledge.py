@@ -1,7 +1,7 @@
 """What a campaign has learned about one compiler. It saves time, and can be learned again."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 from fuzz.investigation import Variant
@@ -17,18 +17,12 @@ class Knowledge:
     triggers: tuple[Trigger, ...] = ()
     variants: frozenset[Variant] = frozenset()
     diagnostics: frozenset[str] = frozenset()  # the keys of those in the corpus
-    # For each pass, the operators that it has been seen to rewrite.
-    rewritten: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
     def with_triggers(self, new: Iterable[Trigger]) -> "Knowledge":
         triggers = dict.fromkeys(self.triggers)
         for trigger in new:
             triggers[_for_family(trigger, triggers) or trigger] = None
         return replace(self, triggers=tuple(triggers))
-
-    def with_rewrites(self, new: Mapping[str, Collection[str]]) -> "Knowledge":
-        merged = {name: self.rewritten.get(name, frozenset()).union(new[name]) for name in new}
-        return replace(self, rewritten={**self.rewritten, **merged})
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -37,7 +31,6 @@ class Knowledge:
                 for trigger in self.triggers
             ],
             "variants": sorted(self.variants),
-            "rewritten": {name: sorted(ops) for name, ops in self.rewritten.items()},
         }
 
     @classmethod
@@ -52,7 +45,6 @@ class Knowledge:
         return cls(
             triggers=triggers,
             variants=frozenset(variant for variant in variants if variant[0] in signatures),
-            rewritten={name: frozenset(ops) for name, ops in saved.get("rewritten", {}).items()},
         )
 
 

@@ -5,7 +5,7 @@ many workers there are or on which of them is quicker.
 """
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,6 +17,7 @@ from corpus.store import Corpus
 from fuzz.campaign.backlog import Backlog
 from fuzz.campaign.inquiries import Findings, collect_diagnostics, inquire
 from fuzz.campaign.notes import Notes
+from fuzz.campaign.novelty import TABLE_SIZE, add_counts
 from fuzz.campaign.replays import Changes, learn, replay_key
 from fuzz.campaign.units import Haul, Suspect, Unit, UnitResult, recheck, run_unit
 from fuzz.compilers import CompilerRef, offer_of
@@ -31,7 +32,7 @@ from oracles.driver.runner import can_run
 
 # For each round, the usual size of a unit and the number of sweeps. Early units are small, so that
 # every pass is tried and the common bugs are learned soon.
-_ROUNDS = ((500, 2), (1200, 4), (2000, 7), (3000, 12))
+_ROUNDS = ((400, 2), (900, 3), (1400, 5), (2000, 10))
 _SEEDS_A_UNIT = 300
 _REFUSALS_A_TASK = 120
 _RECHECKS_A_TASK = 10
@@ -82,11 +83,12 @@ class Planner:
         self._plan, self._corpus, self._tally = plan, corpus, tally
         self._subjects = [_Subject(compiler, notes) for compiler, notes in compilers]
         self._choices = seeded(plan.seed)
-        experienced = all(notes.knowledge.rewritten for _, notes in compilers)
+        experienced = all(notes.knowledge.triggers for _, notes in compilers)
         self._recipes = self._rounds([compiler for compiler, _ in compilers], experienced)
         self._turns = count()
         self._ordered = 0  # cases in units that are not back yet
         self._barren_units = 0
+        self._counts: dict[tuple[str, ...], bytearray] = defaultdict(lambda: bytearray(TABLE_SIZE))
         self._next_seed = 0
         self._input_folder = corpus.engine_inputs(plan.engine)
         self._kept_inputs = tuple(
@@ -132,17 +134,23 @@ class Planner:
         # With --ops, every program may meet a known crash of the verifier.
         if left <= 0 or (plan.cases is not None and self._barren_units > 100):
             return None
-        recipe, size = next(self._recipes)
-        size = int(min(size, left))
+        recipe, budget = next(self._recipes)
+        size = int(min(budget * recipe.surplus, left))
         self._ordered += size
-        rewritten = self._subjects[-1].notes.knowledge.rewritten
-        focused = len(recipe.passes) == 1 and not recipe.only_malformed
-        favoured = rewritten.get(recipe.passes[0][0], ()) if focused else ()
-        scope = plan.scope._replace(favoured=frozenset(favoured))
-        order = Order(self._choices.below(2**48), size, scope, recipe.style, self._kept_inputs)
-        compilers = tuple((subject.ref, subject.notes.knowledge) for subject in self._subjects)
-        unit = Unit(plan.engine, order, recipe, self._some_seeds(size), compilers, plan.deadline)
-        return Task(partial(run_unit, unit), partial(self._absorb_unit, size))
+        focus = {f"tosa.{name}" for name in recipe.focus.split()}
+        scope = plan.scope._replace(favoured=plan.scope.operators & focus)
+        counts = self._counts[tuple(name for name, _ in recipe.passes[-2:])]
+        unit = Unit(
+            plan.engine,
+            Order(self._choices.below(2**48), size, scope, recipe.style, self._kept_inputs),
+            recipe,
+            budget,
+            bytes(counts),
+            self._some_seeds(size),
+            tuple((subject.ref, subject.notes.knowledge) for subject in self._subjects),
+            plan.deadline,
+        )
+        return Task(partial(run_unit, unit), partial(self._absorb_unit, size, counts))
 
     def _some_seeds(self, size: int) -> tuple[Program, ...]:
         seeds = self._plan.seeds
@@ -152,9 +160,10 @@ class Planner:
         self._next_seed += length
         return tuple(seeds[(start + offset) % len(seeds)] for offset in range(length))
 
-    def _absorb_unit(self, size: int, result: UnitResult) -> None:
+    def _absorb_unit(self, size: int, counts: bytearray, result: UnitResult) -> None:
         tally = self._tally
         self._ordered -= size
+        add_counts(counts, result.slots)
         self._barren_units = 0 if result.cases else self._barren_units + 1
         tally.cases += result.cases
         tally.operators += result.operators
@@ -170,8 +179,7 @@ class Planner:
     def _absorb_haul(self, subject: _Subject, haul: Haul) -> None:
         self._tally.hits += haul.hits
         subject.backlog.add(haul.suspects)
-        knowledge = subject.notes.knowledge.with_rewrites(haul.rewritten)
-        subject.notes.knowledge = knowledge.with_triggers(haul.triggers)
+        knowledge = subject.notes.knowledge = subject.notes.knowledge.with_triggers(haul.triggers)
         for refusal in haul.refusals:
             if refusal.symptom.key not in knowledge.diagnostics:
                 subject.refusals.setdefault(refusal.symptom.key, refusal)

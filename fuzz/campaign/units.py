@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from fuzz.campaign.knowledge import Knowledge
+from fuzz.campaign.novelty import most_novel
 from fuzz.campaign.refusals import refusal_of
 from fuzz.compilers import CompilerRef, load, pipeline_of
 from fuzz.engines import Harvest, Order, engine
@@ -18,21 +19,20 @@ from generators.pipelines import Recipe
 from generators.programs import Sample
 from generators.seeds import mutate
 from ir.program import Program, walk
-from ir.spelling import spelled_name
 from oracles.case import Case, Observation, Symptom
 from oracles.checks import diagnose
+from oracles.checks.false_reject import is_declared_limit
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Accepted
 from oracles.driver.runner import can_run
 from oracles.kinds import Kind
+from oracles.meaning import has_one_meaning
 from oracles.observe import prepare, run_pipelines, run_verifier
-from oracles.spec.rules import Layer
 
 _BREAKDOWNS = 6  # unforeseen crashes that one batch may pay for
 _RISKY_SAMPLE = 20
 _THOROUGH_EVERY = 5
-_REWRITE_SAMPLE = 600
 _SUSPECTS_A_KEY = 40
 
 
@@ -46,6 +46,8 @@ class Unit:
     engine: str
     order: Order
     recipe: Recipe
+    budget: int  # how many cases may go through the passes
+    counts: bytes  # how often the passes have had each sort of case
     seeds: tuple[Program, ...]  # users' programs to change, in place of generating
     compilers: tuple[tuple[CompilerRef, Knowledge], ...]
     deadline: float
@@ -59,7 +61,6 @@ class Haul:
     refusals: list[Suspect] = field(default_factory=list)  # with diagnostics not seen before
     hits: Counter[str] = field(default_factory=Counter)  # on known findings, by signature
     triggers: list[Trigger] = field(default_factory=list)  # known ones, met in another pass
-    rewritten: dict[str, set[str]] = field(default_factory=dict)
 
 
 @dataclass
@@ -70,6 +71,7 @@ class UnitResult:
     rules: Counter[str] = field(default_factory=Counter)
     passes: Counter[str] = field(default_factory=Counter)
     new_inputs: tuple[bytes, ...] = ()
+    slots: list[int] = field(default_factory=list)  # to add to the counts
 
 
 def run_unit(unit: Unit) -> UnitResult:
@@ -93,8 +95,7 @@ def run_unit(unit: Unit) -> UnitResult:
             )
             for index, (program, inputs) in enumerate(samples)
         ]
-        sample_risky = unit.order.seed % 3 == 0
-        observations = judge(cases, compiler, knowledge, unit.recipe.only_malformed, sample_risky)
+        observations, result.slots = _judge(unit, cases, compiler, knowledge)
         judged |= {id(seen.case.program): seen for seen in observations}
         result.hauls.append(sort_out(observations, knowledge))
         compiled = sum(seen.compiled is not None for seen in observations)
@@ -112,13 +113,9 @@ def _from_seeds(unit: Unit) -> Harvest:
     return Harvest([Sample(program, {}) for program in [*unit.seeds, *changed][:count]])
 
 
-def judge(
-    cases: Sequence[Case],
-    compiler: Compiler,
-    knowledge: Knowledge,
-    only_malformed: bool,
-    sample_risky: bool,
-) -> list[Observation]:
+def _judge(
+    unit: Unit, cases: Sequence[Case], compiler: Compiler, knowledge: Knowledge
+) -> tuple[list[Observation], list[int]]:
     """Observes the cases, keeping those that would meet a known crash away from it."""
     distinct = {seen.text: seen for case in cases if (seen := prepare(case, compiler))}
     passes = {step.name for case in cases[:1] for step in case.pipeline}
@@ -126,20 +123,20 @@ def judge(
 
     verifiable, doomed = _avoiding([t for t in costly if not t.passes], list(distinct.values()))
     run_verifier(verifiable, Batch(compiler, chunk_size=128, breakdowns=4 * _BREAKDOWNS))
-    accepted = [
-        seen
-        for seen in verifiable
-        if isinstance(seen.verified, Accepted)
-        and (not only_malformed or seen.broken(Layer.STRUCTURE))
-    ]
+    accepted = [seen for seen in verifiable if isinstance(seen.verified, Accepted)]
     safe, risky = _avoiding(costly, accepted)
-    run_pipelines(safe, Batch(compiler, breakdowns=_BREAKDOWNS))
-    if sample_risky:
-        # A second bug can hide behind a known one. These run until the first of them crashes.
-        careful = Batch(compiler, chunk_size=1, breakdowns=1)
-        run_verifier(doomed[:_RISKY_SAMPLE] if only_malformed else [], careful)
+    if unit.recipe.executed:
+        safe = [seen for seen in safe if has_one_meaning(seen.verdict)]
+    chosen, slots = most_novel(safe, unit.counts, unit.budget, unit.order.scope.favoured)
+    run_pipelines(chosen, Batch(compiler, breakdowns=_BREAKDOWNS))
+
+    # A second bug can hide behind a known one. These run until the first of them crashes.
+    careful = Batch(compiler, chunk_size=1, breakdowns=1)
+    if unit.order.seed % 8 == 0:
+        run_verifier(doomed[:_RISKY_SAMPLE], careful)
+    if unit.order.seed % 2 == 1:
         run_pipelines(risky[:_RISKY_SAMPLE], careful)
-    return [seen for seen in distinct.values() if seen.verified is not None]
+    return [seen for seen in distinct.values() if seen.verified is not None], slots
 
 
 def _avoiding(
@@ -171,33 +168,15 @@ def sort_out(observations: Sequence[Observation], knowledge: Knowledge) -> Haul:
             passes = frozenset(step.name for step in seen.case.pipeline)
             if trigger.is_costly and not trigger.passes <= passes:
                 haul.triggers.append(replace(trigger, passes=passes))
-        elif seen.case.executed and symptom.kind is Kind.INVALID_OUTPUT:
-            continue  # The units for single passes find these, and reduce them far more cheaply.
+        elif is_declared_limit(symptom):
+            continue
         elif len(alike := unexplained[symptom.key]) < _SUSPECTS_A_KEY:
             ops = frozenset(op.name for op in main_ops(seen.case.program))
             case = replace(with_failing_inputs(seen, symptom).case, thorough=True)
             alike.setdefault(ops, Suspect(case, replace(symptom, log="", evidence=None)))
     haul.suspects = [suspect for alike in unexplained.values() for suspect in alike.values()]
     haul.refusals = list(refusals.values())
-    haul.rewritten = _rewritten(observations)
     return haul
-
-
-def _rewritten(observations: Sequence[Observation]) -> dict[str, set[str]]:
-    """The operators that a single pass makes disappear more often than folding would."""
-    pipeline = observations[0].case.pipeline if observations else ()
-    if len(pipeline) != 1:
-        return {}
-    tried, gone = Counter[str](), Counter[str]()
-    for seen in observations[:_REWRITE_SAMPLE]:
-        if isinstance(seen.compiled, Accepted) and not seen.verdict.violations:
-            for op in main_ops(seen.case.program):
-                tried[op.name] += 1
-                gone[op.name] += (
-                    spelled_name(op.name, seen.compiler.spelling) not in seen.compiled.output
-                )
-    often = {name for name, count in gone.items() if count >= max(2, tried[name] / 3)}
-    return {pipeline[0].name: often}
 
 
 def recheck(ref: CompilerRef, cases: Sequence[Case], knowledge: Knowledge) -> Haul:
@@ -206,4 +185,4 @@ def recheck(ref: CompilerRef, cases: Sequence[Case], knowledge: Knowledge) -> Ha
     backend = Batch(load(ref), chunk_size=1)
     run_verifier(observations, backend)
     run_pipelines(observations, backend)
-    return replace(sort_out(observations, knowledge), rewritten={})
+    return sort_out(observations, knowledge)

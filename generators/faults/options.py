@@ -9,7 +9,7 @@ _CASES = {
     "rounding_mode": ("SINGLE_ROUND", "DOUBLE_ROUND", "INEXACT_ROUND"),
     "resize_mode": ("BILINEAR", "NEAREST_NEIGHBOR"),
 }
-_ACCUMULATORS = ("i32", "f32", "f16", "i48", "i8")
+_ACCUMULATORS = ("i32", "f32", "f16", "i48")
 
 
 def change_option(site: Site) -> bool:

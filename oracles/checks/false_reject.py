@@ -1,5 +1,7 @@
 """A valid program was refused, or any program was refused without a word."""
 
+import re
+
 from ir.edit import values_in
 from ir.program import Program, walk
 from ir.types import Tensor
@@ -11,6 +13,7 @@ from oracles.kinds import Kind
 from oracles.spec.operators import OPERATORS
 
 SILENT = "refused with no diagnostic"
+_UNRANKED_REFUSED = re.compile(r"op (operand|result) #\d+ must be .* but got 'tensor<\*")
 _SCAFFOLDING = frozenset({"func.func", "func.return", "tosa.yield"})
 
 
@@ -29,8 +32,13 @@ def check(seen: Observation) -> Symptom | None:
         return None
     if in_pipeline and not is_spec_graph(seen.case.program):
         return None
-    key = diagnostic_key(split_operator(refusal.message)[1])
+    key = diagnostic_key(split_operator(refusal.message)[1].partition(" got ")[0])
     return Symptom(Kind.FALSE_REJECT, key, refusal.message, refusal.log, in_pipeline)
+
+
+def is_declared_limit(symptom: Symptom) -> bool:
+    """An operator's definition may rule out unranked types on purpose, as the spec has none."""
+    return symptom.kind is Kind.FALSE_REJECT and bool(_UNRANKED_REFUSED.search(symptom.summary))
 
 
 def _is_about_tosa(refusal: Rejected, text: str) -> bool:

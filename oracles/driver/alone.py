@@ -19,8 +19,10 @@ class Backend(Protocol):
     def takes_shortcuts(self) -> bool:
         """Whether the flags may differ from those that a user would give."""
 
-    def verify(self, texts: Sequence[str], flags: Sequence[str] = ()) -> Sequence[Outcome | None]:
-        """Parses and verifies only. The output may be left out."""
+    def verify(
+        self, texts: Sequence[str], flags: Sequence[str] = (), apart: int = 0
+    ) -> Sequence[Outcome | None]:
+        """Parses and verifies only. The last `apart` texts will likely hide what follows them."""
 
     def compile(
         self, texts: Sequence[str], pipeline: Pipeline, flags: Sequence[str] = ()
@@ -32,7 +34,9 @@ class Alone:
     compiler: Compiler
     takes_shortcuts = False
 
-    def verify(self, texts: Sequence[str], flags: Sequence[str] = ()) -> Sequence[Outcome]:
+    def verify(
+        self, texts: Sequence[str], flags: Sequence[str] = (), apart: int = 0
+    ) -> Sequence[Outcome]:
         return self.compile(texts, (), flags)
 
     def compile(

@@ -57,8 +57,10 @@ class Batch:
     breakdowns: int | None = None
     takes_shortcuts = True
 
-    def verify(self, texts: Sequence[str], flags: Sequence[str] = ()) -> Sequence[Outcome | None]:
-        return _Job(self, texts, flags, wants_output=False).finish()
+    def verify(
+        self, texts: Sequence[str], flags: Sequence[str] = (), apart: int = 0
+    ) -> Sequence[Outcome | None]:
+        return _Job(self, texts, flags, wants_output=False).finish(apart)
 
     def compile(
         self, texts: Sequence[str], pipeline: Pipeline, flags: Sequence[str] = ()
@@ -86,9 +88,12 @@ class _Job:
         # Releases before 20 stop at a chunk's first failure, so its other inputs stay suspect.
         self._reports_every_failure = False
 
-    def finish(self) -> list[Outcome | None]:
-        count = len(self._texts)
-        queue = _chunks(range(count), 1 if count <= _CHUNKS_A_START else self._batch.chunk_size)
+    def finish(self, apart: int = 0) -> list[Outcome | None]:
+        together = len(self._texts) - apart
+        queue = _chunks(
+            range(together), self._batch.chunk_size if together > _CHUNKS_A_START else 1
+        )
+        queue += _chunks(range(together, len(self._texts)), 1)
         while queue and self._breakdowns != self._batch.breakdowns:
             queue = self._run(queue)
         return self._outcomes
@@ -145,7 +150,7 @@ class _Job:
         self, chunk: Chunk, first_line: int, log: str, output: str | None
     ) -> tuple[list[int], bool]:
         """Records what a finished chunk shows. Returns what it leaves open, and if it blames."""
-        if output:
+        if output and not output.isspace():
             self._accept(chunk, output)
             return [], False
         lengths = (self._texts[index].count("\n") for index in chunk)

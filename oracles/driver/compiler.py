@@ -59,7 +59,7 @@ class Compiler:
 
     @cached_property
     def lacking(self) -> frozenset[str]:
-        """Operators that it has no spelling for. A shape constant may be spelled as an attribute."""
+        """Operators that it cannot spell. A shape constant may be spelled as an attribute."""
         return frozenset(OPERATORS) - self.operators - {"tosa.const_shape"}
 
     @cached_property
