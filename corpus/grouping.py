@@ -24,6 +24,10 @@ def exact_route(sighting: Sighting) -> Route:
     return sighting.signature, ",".join(sorted(set(sighting.ops)))
 
 
+def signatures_of(sighting: Sighting) -> tuple[str, ...]:
+    return (sighting.signature, sighting.alias) if sighting.alias else (sighting.signature,)
+
+
 def routes(finding: Finding) -> list[Route]:
     return [
         (signature, ops)
@@ -48,7 +52,7 @@ def first_finding(sighting: Sighting, now: str) -> Finding:
     return Finding(
         id=short_id(sighting.signature),
         sighting=sighting,
-        signatures=(sighting.signature,),
+        signatures=signatures_of(sighting),
         ops=sighting.ops,
         state=State.NEW,
         first_seen=now,

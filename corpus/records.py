@@ -50,6 +50,7 @@ class Sighting:
     compiler_identity: str
     seed: int | None = None
     difference: Difference | None = None
+    alias: str | None = None  # a second signature; sightings that share it have one cause
     reproduction_rate: float = 1.0  # below 1 for a flaky failure
     compiler_version: str = ""  # all that `--version` prints
 

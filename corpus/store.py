@@ -99,6 +99,8 @@ class Corpus:
         with self._journal.locked():
             self._refresh()
             owner = self._owner(exact_route(sighting)) or self._owner((sighting.signature, ANY_OPS))
+            by_alias = owner is None and sighting.alias is not None
+            owner = self._owner(sighting.alias or "") if by_alias else owner
             if owner is None:
                 finding = grouping.first_finding(sighting, now())
                 folder = vacant(self.path / folder_name(finding))
@@ -107,9 +109,12 @@ class Corpus:
                 return finding, True
             folder, before = self._load(owner)
             finding = grouping.seen_again(before, sighting, now())
-            files = changed_files(folder, finding, before)
+            if by_alias:
+                finding = replace(finding, signatures=(*finding.signatures, sighting.signature))
             spare = before.sighting if finding.sighting is sighting else sighting
-            self._journal.commit(files | _new_variant(folder, finding, spare))
+            files = changed_files(folder, finding, before) | _new_variant(folder, finding, spare)
+            (self._regroup if by_alias else self._journal.commit)(files)
+            self._index(folder, finding)
             return finding, False
 
     def count(self, hits: Mapping[str, int]) -> None:

@@ -22,7 +22,7 @@ from fuzz.reduction.reducer import (
     with_failing_inputs,
 )
 from fuzz.reduction.step import Phase
-from fuzz.signatures import operators_of, pass_of, signature_of, title_of, violation_of
+from fuzz.signatures import alias_of, operators_of, pass_of, signature_of, title_of, violation_of
 from fuzz.triggers import FOLDING_PASS, Trigger, trigger_of
 from ir.parser import ParseError, parse
 from ir.spelling import lift
@@ -219,6 +219,7 @@ def _sighting(failure: Failure, text: str, original: str, rate: float) -> Sighti
     return Sighting(
         kind=symptom.kind,
         signature=signature_of(seen, symptom),
+        alias=alias_of(seen, symptom),
         title=title_of(seen, symptom),
         ops=operators_of(seen, symptom),
         rule=violation.rule.id if violation else None,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from fuzz.reduction.step import main_ops
-from fuzz.triggers import RESULT_SHIFT, TypeTrait, family_of, parts_of
+from fuzz.triggers import RESULT_SHIFT, TypeTrait, family_of, parts_of, telling_rules, type_traits
 from ir.elements import describe
 from ir.program import walk
 from ir.types import Tensor
@@ -74,6 +74,23 @@ def signature_of(seen: Observation, symptom: Symptom) -> str:
         case _:
             parts = [place, *_groups(ops, _SHARING_CODE)]
     return " | ".join([symptom.kind, *parts])
+
+
+def alias_of(seen: Observation, symptom: Symptom) -> str | None:
+    """A pass that takes a size it was not given for a number goes wrong in many places."""
+    ops = main_ops(seen.case.program)
+    if symptom.kind not in (Kind.CRASH, Kind.HANG) or len(ops) != 1:
+        return None
+    vagueness = [
+        type_traits(v.type) & (TypeTrait.VAGUE | TypeTrait.UNRANKED)
+        for v in ops[0].operands + ops[0].results
+    ]
+    if not any(vagueness):
+        return None
+    marks = "".join("*" if v & TypeTrait.UNRANKED else "?" if v else "." for v in vagueness)
+    return " | ".join(
+        ["breakdown", pass_of(seen) or "verifier", ops[0].name, marks, *sorted(telling_rules(seen))]
+    )
 
 
 def _groups(ops: Iterable[str], groups: Mapping[str, str]) -> list[str]:

@@ -46,6 +46,7 @@ class Builder:
         self.constants: dict[str, Dense] = {}
         self.depth = 0
         self._constant_percent = constant_percent
+        self._has_zero_points = choices.percent(55)
         self._visible: list[Value] = []
         self._numbers = count()
 
@@ -112,7 +113,7 @@ class Builder:
 
     def zero_point(self, element: str) -> Value:
         kind, bits, low, high = describe(element)
-        if bits == 8 and kind != "float" and self.choices.percent(60):
+        if bits == 8 and kind != "float" and self._has_zero_points and self.choices.percent(70):
             return self.parameter(element, self.choices.pick((1, low, high, 5, low + 100)))
         return self.parameter(element, 0.0 if kind == "float" else 0)
 

@@ -45,6 +45,7 @@ _RUNNING = Style(
 
 _CONVOLUTIONS = "conv2d conv3d depthwise_conv2d transpose_conv2d fully_connected"
 _REDUCTIONS = "reduce_sum reduce_product reduce_max reduce_min reduce_all reduce_any"
+_ARITHMETIC = f"{_CONVOLUTIONS} matmul resize rescale negate mul table clamp"
 _FOLDING = f"add sub mul intdiv cast equal greater greater_equal select reshape slice {_REDUCTIONS}"
 
 # The styles, sizes, surpluses and focus for the passes that do most. Any other pass gets _MINOR.
@@ -127,8 +128,18 @@ def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[
         conforming = replace(_CHAINS, unusual=0, loose=0, vague=0, faulty=0)
         found.append(Recipe((("canonicalize", ""), (VALIDATION, "")), conforming, 0.3))
     if can_run and lowering(offer):
-        passes = [tuple(with_options(*step) for step in lowering(offer)) for _ in range(3)]
-        found = _spread([Recipe(each, _RUNNING, 0.08, 6, executed=True) for each in passes], found)
+        running = [
+            Recipe(
+                tuple(with_options(*step) for step in lowering(offer)),
+                _RUNNING,
+                0.08,
+                5,
+                focus,
+                True,
+            )
+            for focus in (f"{_REDUCTIONS} argmax max_pool2d avg_pool2d cast", "", _ARITHMETIC)
+        ]
+        found = _spread(running, found)
 
     # A faulty program that gets past the verifier can upset any pass.
     victims = choices.shuffled([name for name in names if name in _MAJOR]) or [""]

@@ -25,9 +25,8 @@ class Case:
     round_trip: bool = False  # with no pipeline: the program is to be printed and parsed again
     extra_flags: tuple[str, ...] = ()
     verbatim: str | None = None  # the text to use, in place of printing the program
-    attempts: int = 3  # how many sets of inputs to try
-    # Otherwise an output with the same operators and types as the input is taken to be unchanged,
-    # and a program with static arguments is run only once.
+    attempts: int = 2  # how many sets of inputs to try
+    # Otherwise an output with the same operators and types as the input is taken to be unchanged.
     thorough: bool = True
 
 

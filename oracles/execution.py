@@ -50,7 +50,7 @@ def _runs_of(seen: Observation) -> list[Run]:
     runs = (
         run
         for function in functions_of(case.program)[:1]
-        for run in predictable_runs(case.program, function, case.inputs, case.attempts, True)
+        for run in predictable_runs(case.program, function, case.inputs, case.attempts)
     )
     return list(islice(filter(harness.can_call, runs), _MAX_RUNS))
 

@@ -1,7 +1,7 @@
 """Arguments to run a function with, and what the spec says it then returns."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -26,7 +26,7 @@ class Run:
 
 
 def predictable_runs(
-    program: Program, function: Op, given: Mapping[str, Dense], attempts: int, thorough: bool
+    program: Program, function: Op, given: Mapping[str, Dense], attempts: int
 ) -> Iterator[Run]:
     """The given inputs first, then others with new values and new dynamic sizes."""
     name, arguments = str(function.attributes["sym_name"]), function.regions[0].arguments
@@ -38,15 +38,13 @@ def predictable_runs(
             inputs = {argument.name: given[argument.name] for argument in arguments}
         else:
             random = random or Random(repr((arguments, list(given.values())[:1])))
-            inputs = _draw(arguments, given, random)
+            inputs = _draw(arguments, given, random, ("edge",) if attempt % 2 else FLAVOURS)
         try:
             yield Run(name, inputs, evaluate(program, name, tuple(inputs.values())))
         except Unsupported:
             return
         except EvaluationError:
             continue
-        if not thorough and all(_as_tensor(argument).is_static for argument in arguments):
-            return
 
 
 def _as_tensor(argument: Value) -> Tensor:
@@ -71,7 +69,10 @@ def _fits(data: Dense | None, argument: Value) -> bool:
 
 
 def _draw(
-    arguments: tuple[Value, ...], given: Mapping[str, Dense], random: Random
+    arguments: tuple[Value, ...],
+    given: Mapping[str, Dense],
+    random: Random,
+    flavours: Sequence[Flavour],
 ) -> dict[str, Dense]:
     # Sizes that were equal stay equal, which is what keeps most programs valid.
     resized: dict[int | None, int] = {}
@@ -92,7 +93,7 @@ def _draw(
         if old is None or len(old) != len(declared):
             old = (None,) * len(declared)
         shape = tuple(size or new_size(was) for size, was in zip(declared, old, strict=True))
-        flavour: Flavour = "positive" if element == "index" else random.choice((*FLAVOURS, "edge"))
+        flavour: Flavour = "positive" if element == "index" else random.choice(flavours)
         if (
             _fits(given.get(argument.name), argument)
             and shape == old

@@ -6,7 +6,7 @@ from random import Random
 from typing import Literal, TypeAlias
 
 from ir.attributes import Dense, Number
-from ir.bits import float_from_bits, float_to_bits
+from ir.bits import float_from_bits, float_to_bits, wrap
 from ir.elements import describe
 from ir.types import Tensor
 
@@ -46,7 +46,9 @@ def _integers(element: str, flavour: Flavour) -> list[Number]:
     _, bits, low, high = describe(element)
     wanted = [1, 2, 3, 4, 5, 7]
     if flavour == "small":
-        wanted = [0, *wanted, -1, -2, -3, -7, 0, 1]
+        # What is a small negative number to a signed type has the top bit of an unsigned one.
+        negative = [wrap(value, element) for value in (-1, -2, -3, -7)]
+        wanted = [0, *wanted, *negative, 0, 1]
     elif flavour == "edge":
         halves = [2 ** (width - 1) for width in _INTEGER_WIDTHS if width < bits]
         limits = [n for half in halves for n in (half - 1, half, -half - 1, 2 * half)]

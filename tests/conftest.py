@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
@@ -18,5 +19,16 @@ def mlir_opt():
             return binary
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         return give_up(f"mlir-opt {release} is neither on PATH nor in the cache")
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def on_path():
+    """Gives the path of a tool that CI installs."""
+
+    def find(name):
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        return shutil.which(name) or give_up(f"{name} is not on PATH")
 
     return find

@@ -5,12 +5,16 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from typing import ParamSpec, TypeVar
 
 from fuzz.compilers import CompilerRef, load
 from ir.errors import InputError
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _CONNECT_SECONDS = 15
 
@@ -20,20 +24,32 @@ def open_executor(
     jobs: int, scheduler: str | None, compilers: Sequence[CompilerRef]
 ) -> Iterator[Executor]:
     """Leaving the block abandons whatever is still running."""
-    with _cluster(scheduler, compilers) if scheduler else _local(jobs) as executor:
+    with _cluster(scheduler, compilers) if scheduler else LocalWorkers(jobs) as executor:
         yield executor
 
 
-@contextmanager
-def _local(jobs: int) -> Iterator[Executor]:
-    others = set(multiprocessing.active_children())
-    executor = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
-    try:
-        yield executor
-    finally:
-        for worker in set(multiprocessing.active_children()) - others:
+class LocalWorkers(Executor):
+    """A process pool that starts afresh when a worker is killed, as by the kernel for memory."""
+
+    def __init__(self, jobs: int) -> None:
+        self._jobs = jobs
+        self._others = set(multiprocessing.active_children())
+        self._pool = self._new_pool()
+
+    def _new_pool(self) -> ProcessPoolExecutor:
+        return ProcessPoolExecutor(self._jobs, multiprocessing.get_context("spawn"), _start_worker)
+
+    def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        try:
+            return self._pool.submit(fn, *args, **kwargs)
+        except BrokenExecutor:
+            self._pool = self._new_pool()
+            return self._pool.submit(fn, *args, **kwargs)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        for worker in set(multiprocessing.active_children()) - self._others:
             worker.kill()
-        executor.shutdown(cancel_futures=True)
+        self._pool.shutdown(wait, cancel_futures=True)
 
 
 def _start_worker() -> None:

@@ -6,15 +6,15 @@ many workers there are or on which of them is quicker.
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
-from typing import Any
 
 from corpus.records import DiagnosticCase, Sighting, State
 from corpus.store import Corpus
 from fuzz.campaign.backlog import Backlog
+from fuzz.campaign.flight import Task
 from fuzz.campaign.inquiries import Findings, collect_diagnostics, inquire
 from fuzz.campaign.notes import Notes
 from fuzz.campaign.novelty import TABLE_SIZE, add_counts
@@ -47,13 +47,6 @@ class Plan:
     engine: str
     scope: Scope
     seeds: Sequence[Program] = ()
-
-
-@dataclass(frozen=True)
-class Task:
-    work: Callable[[], Any]  # runs on a worker
-    absorb: Callable[[Any], None]  # runs here, on what the work returned
-    abandon: Callable[[], None] = lambda: None
 
 
 @dataclass

@@ -90,7 +90,7 @@ def run_unit(unit: Unit) -> UnitResult:
                 pipeline,
                 inputs,
                 executed,
-                attempts=5 if executed else 3,
+                attempts=5 if executed else 2,
                 thorough=executed or index % _THOROUGH_EVERY == 0,
             )
             for index, (program, inputs) in enumerate(samples)

@@ -25,7 +25,7 @@ _ATTEMPTS = 6
 
 
 def inject(program: Program, choices: Choices) -> Program:
-    """The program with a fault in one operation."""
+    """The program with a fault, or now and then two, in one operation."""
     if any(op.name == "tosa.variable" for op in program.ops) and choices.percent(30):
         return misdeclare(program, choices)
     functions = [op for op in program.ops if op.name == "func.func" and op.regions]
@@ -37,6 +37,8 @@ def inject(program: Program, choices: Choices) -> Program:
     results = site.op.results
     if not any(choices.pick(_FAULTS)(site) for _ in range(_ATTEMPTS)):
         return program
+    if choices.percent(12):  # Some checks are skipped only when something else is odd too.
+        choices.pick(_FAULTS)(site)
     if site.op.results == results:
         _cover_up(site)
     return with_function(program, function, site.finish())

@@ -3,8 +3,8 @@
 import math
 
 from generators.site import Site
-from ir.attributes import Array, Number, Scalar
-from ir.types import ShapeType
+from ir.attributes import Array, Dense, Number, Scalar
+from ir.types import ShapeType, Tensor
 
 # Each limit in the spec, the width of each integer, and one past them.
 _LIMITS = (16, 32, 62, 64, 256, 2048, 8192, 16384, 2**15, 2**31, 2**32, 2**62, 2**63)
@@ -32,7 +32,7 @@ def _wrong(site: Site, numbers: list[Number], index: int) -> Number:
     choices, old = site.choices, numbers[index]
     if isinstance(old, float):
         return choices.pick((1.0, -1.0, math.inf, -math.inf, math.nan))
-    match choices.below(10):
+    match choices.below(11):
         case 0 | 1 | 2:
             return old + choices.pick((1, -1, 2))
         case 3 | 4 | 5:
@@ -73,6 +73,36 @@ def change_length(site: Site) -> bool:
     return True
 
 
+def placeholder(site: Site) -> bool:
+    """A -1 for a size that is to be worked out, beside a size that may make that impossible."""
+    shapes = [
+        (at, numbers)
+        for at, numbers in _lists(site).items()
+        if isinstance(at, int) and isinstance(site.op.operands[at].type, ShapeType) and numbers
+    ]
+    if not shapes:
+        return False
+    place, numbers = site.choices.pick(shapes)
+    first, *others = site.choices.shuffled(range(len(numbers)))
+    numbers[first] = -1
+    for index in others[:1]:
+        numbers[index] += site.choices.pick((1, 0, 2, -numbers[index], -numbers[index] - 1))
+    site.set_numbers(place, numbers)
+    return True
+
+
+def change_data(site: Site) -> bool:
+    """A constant's data no longer fits its type."""
+    for name, data in site.op.attributes.items():
+        if isinstance(data, Dense) and data.type.shape and data.values:
+            longer = Tensor(
+                (*data.type.shape[:-1], (data.type.shape[-1] or 0) + 1), data.type.element
+            )
+            site.set_attribute(name, Dense(longer, data.values[:1]))
+            return True
+    return False
+
+
 def _is_list(site: Site, place: str | int) -> bool:
     if isinstance(place, str):
         return isinstance(site.op.attributes[place], Array)
@@ -80,4 +110,4 @@ def _is_list(site: Site, place: str | int) -> bool:
     return isinstance(type, ShapeType) or len(site.tensor(place).shape or ()) == 1
 
 
-FAULTS = {change_numbers: 14, change_length: 5}
+FAULTS = {change_numbers: 14, change_length: 5, placeholder: 2, change_data: 1}

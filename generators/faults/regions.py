@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from generators.site import Site
-from ir.edit import rewrite
+from ir.attributes import Dense
+from ir.edit import constant, rewrite, storage
 from ir.program import Block, Op, Value
 from ir.types import Tensor
+from oracles.samples import pool
 
 
 def _set_region(site: Site, index: int, block: Block) -> None:
@@ -52,6 +54,28 @@ def capture(site: Site) -> bool:
     return True
 
 
+def ignore_inputs(site: Site) -> bool:
+    """A region takes no arguments, and works on constants instead."""
+    if not site.op.regions:
+        return False
+    region = site.op.regions[-1]
+    types = [value.type for value in region.arguments]
+    if not all(isinstance(type, Tensor) and type.is_static for type in types):
+        return False
+    constants = [
+        constant(
+            value,
+            Dense(
+                Tensor(type.shape, storage(type.element)), pool(storage(type.element), "small")[:1]
+            ),
+        )
+        for value in region.arguments
+        if isinstance(type := value.type, Tensor)
+    ]
+    _set_region(site, len(site.op.regions) - 1, Block((), (*constants, *region.ops)))
+    return True
+
+
 def change_form(site: Site) -> bool:
     """A region loses its terminator."""
     if not site.op.regions or site.choices.percent(60):
@@ -79,4 +103,4 @@ def nest_deeper(site: Site) -> bool:
     return True
 
 
-FAULTS = {change_arguments: 6, capture: 5, change_form: 1, nest_deeper: 2}
+FAULTS = {change_arguments: 6, capture: 4, ignore_inputs: 1, change_form: 1, nest_deeper: 2}

@@ -26,9 +26,7 @@ def check(seen: Observation) -> Symptom | None:
     if _outline(after) == _outline(case.program):
         return None
     for function in functions_of(case.program):
-        for run in predictable_runs(
-            case.program, function, case.inputs, case.attempts, case.thorough
-        ):
+        for run in predictable_runs(case.program, function, case.inputs, case.attempts):
             try:
                 actual = evaluate(after, run.function, tuple(run.inputs.values()))
             except Malformed as error:

@@ -98,7 +98,7 @@ def apply_rules(
     if listed is None or len(listed[0].operands) != count or not all_ordinary:
         _check_form(site, operator, types)
         if operator.variadic and has_results:
-            listed = operator.by_elements.get((elements[0], elements[-1]))
+            listed = operator.by_elements.get((*dict.fromkeys(elements[:-1]), elements[-1]))
     site.listed, site.ordinary = listed, all_ordinary
     return operator.rules(site)
 

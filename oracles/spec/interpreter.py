@@ -93,7 +93,8 @@ def first_difference(expected: Sequence[Result], actual: Sequence[Result]) -> st
         if not same.all():
             at = np.unravel_index(same.argmin(), one.shape)
             place = f" at {show([int(index) for index in at])}" if at else ""
-            within = f" (within {error[at]:.3g})" if error[at] else ""
+            allowed = 0 if ours.error is None else ours.error[at]
+            within = f" (within {allowed:.3g})" if allowed else ""
             return f"result {number}{place}: expected {one[at]}{within}, got {other[at]}"
     return None
 

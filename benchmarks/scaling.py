@@ -1,0 +1,60 @@
+"""Two workers against one, and what the coordinator pays for each piece of work.
+
+python benchmarks/scaling.py CORPUS [--mlir-opt 22] [--cases 200000]
+
+CORPUS should hold the common findings already. It is copied, not changed.
+"""
+
+import argparse
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from measuring import campaign, compiler_named
+
+from corpus.store import Corpus
+from fuzz.campaign.executors import open_executor
+from fuzz.campaign.loop import run_campaign
+from fuzz.campaign.planner import Plan, Tally
+from fuzz.compilers import scope_for
+
+
+def coordinator(corpus: Path, mlir_opt: str, seconds: float) -> None:
+    compiler, marks = compiler_named(mlir_opt), {0: time.process_time()}
+    plan = Plan(1, None, time.time() + seconds, "random", scope_for([compiler], ()))
+
+    def mark(tally: Tally) -> None:
+        marks.setdefault(tally.cases, time.process_time())
+
+    with open_executor(2, None, ()) as executor:
+        outcome = run_campaign(plan, Corpus.open(corpus, create=True), [compiler], executor, mark)
+    times = list(marks.values())[1:]
+    costs = [later - earlier for earlier, later in zip(times, times[1:], strict=False)]
+    share = sum(costs) / (2 * outcome.summary.seconds)
+    print(f"the coordinator spends {median(costs) * 1000:.0f} ms a unit (median),")
+    print(f"{share:.1%} of a worker's time in all, so it can feed about {1 / share:.0f} workers")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--mlir-opt", default="22")
+    parser.add_argument("--cases", type=int, default=200_000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        copies = [shutil.copytree(options.corpus, Path(scratch, name)) for name in "abc"]
+        # The same cases for both, since units differ widely in their cost a case.
+        flags = ("--seed", 1, "--cases", options.cases)
+        runs = [
+            campaign(copies[n], options.mlir_opt, 1e6, *flags, "--jobs", n + 1)[1] for n in (0, 1)
+        ]
+        print(
+            f"two workers judge {runs[0].seconds / runs[1].seconds:.2f}x the cases a second of one"
+        )
+        coordinator(copies[2], options.mlir_opt, 30)
+
+
+if __name__ == "__main__":
+    main()

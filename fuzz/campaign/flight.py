@@ -1,0 +1,80 @@
+"""The tasks that are with the workers. Their results are taken in the order they were planned."""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor, Future, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from ir.errors import InputError
+
+_MAX_TASKS = 512
+_MAX_RESTARTS = 3  # with no result in between
+
+
+@dataclass(frozen=True)
+class Task:
+    work: Callable[[], Any]  # runs on a worker
+    absorb: Callable[[Any], None]  # runs here, on what the work returned
+    abandon: Callable[[], None] = lambda: None
+
+
+class Flight:
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
+        self._tasks: deque[tuple[Task, Future[Any]]] = deque()
+        self._landed = 0
+        self._restarts = 0
+
+    @property
+    def has_room(self) -> bool:
+        """A task is planned without the results of those in flight.
+
+        That matters less as a campaign goes on, so the flight grows. It does so by a rule that
+        ignores the number of workers, which therefore cannot change what is found.
+        """
+        return len(self._tasks) < min(4 + self._landed // 8, _MAX_TASKS)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._tasks
+
+    def launch(self, task: Task) -> None:
+        self._tasks.append((task, self._executor.submit(task.work)))
+
+    def land_oldest(self, timeout: float) -> None:
+        task, future = self._tasks[0]
+        if not wait([future], timeout).done:
+            return
+        if isinstance(future.exception(), BrokenExecutor):
+            self._restart()
+            return
+        task.absorb(future.result())
+        self._tasks.popleft()
+        self._landed += 1
+        self._restarts = 0
+
+    def _restart(self) -> None:
+        self._restarts += 1
+        if self._restarts > _MAX_RESTARTS:
+            raise InputError("workers keep being killed; is memory short?")
+        self._tasks = deque(
+            (task, future if _succeeded(future) else self._executor.submit(task.work))
+            for task, future in self._tasks
+        )
+
+    def abandon(self) -> None:
+        """Takes the results that are ready, and hands the other tasks back."""
+        while self._tasks:
+            task, future = self._tasks.popleft()
+            if _succeeded(future):
+                with suppress(InputError):  # The error that ended the run is the one to report.
+                    task.absorb(future.result())
+            else:
+                future.cancel()
+                task.abandon()
+
+
+def _succeeded(future: Future[Any]) -> bool:
+    return future.done() and not future.cancelled() and future.exception() is None
