@@ -9,6 +9,7 @@ import argparse
 import shutil
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -31,7 +32,7 @@ def coordinator(corpus: Path, mlir_opt: str, seconds: float) -> None:
     with open_executor(2, None, ()) as executor:
         outcome = run_campaign(plan, Corpus.open(corpus, create=True), [compiler], executor, mark)
     times = list(marks.values())[1:]
-    costs = [later - earlier for earlier, later in zip(times, times[1:], strict=False)]
+    costs = [later - earlier for earlier, later in pairwise(times)]
     share = sum(costs) / (2 * outcome.summary.seconds)
     print(f"the coordinator spends {median(costs) * 1000:.0f} ms a unit (median),")
     print(f"{share:.1%} of a worker's time in all, so it can feed about {1 / share:.0f} workers")

@@ -100,7 +100,7 @@ class Corpus:
             self._refresh()
             owner = self._owner(exact_route(sighting)) or self._owner((sighting.signature, ANY_OPS))
             by_alias = owner is None and sighting.alias is not None
-            owner = self._owner(sighting.alias or "") if by_alias else owner
+            owner = self._owner((sighting.alias or "", ANY_OPS)) if by_alias else owner
             if owner is None:
                 finding = grouping.first_finding(sighting, now())
                 folder = vacant(self.path / folder_name(finding))

@@ -82,7 +82,7 @@ def investigate(
             return [None] * len(failures)
         novel: dict[Variant, int] = {}
         for index, failure in enumerate(advanced):
-            if (variant := _variant(failure)) not in known:
+            if (variant := variant_of(failure)) not in known:
                 novel.setdefault(variant, index)
         smallest = reducer.reduce([advanced[index] for index in novel.values()], Phase.SIZE)
         finals = dict(zip(novel.values(), smallest, strict=True))
@@ -110,7 +110,7 @@ def investigate(
     return conclusions
 
 
-def _variant(failure: Failure) -> Variant:
+def variant_of(failure: Failure) -> Variant:
     return signature_of(*failure), operators_of(*failure)
 
 

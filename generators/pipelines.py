@@ -27,7 +27,7 @@ class Recipe:
 
 _ONE = (1,)
 _FEW = (2, 2, 2, 3, 3, 4)
-_FAULTS = Style(_ONE, constant=20, mixed=15, unusual=15, vague=20, faulty=97, variants=8)
+_FAULTS = Style(_ONE, constant=20, mixed=15, unusual=15, vague=20, faulty=98, variants=10)
 _CONFORMANCE = Style(
     _ONE, constant=5, mixed=20, unusual=15, loose=10, vague=3, faulty=85, variants=6
 )
@@ -35,9 +35,9 @@ _FOLDS = Style(
     (1,) * 7 + (2,), constant=65, mixed=30, unusual=45, loose=30, vague=35, faulty=10, variants=2
 )
 _CHAINS = Style(_FEW, long=1, constant=10, mixed=45, unusual=25, loose=20, vague=30, faulty=3)
-_VAGUE = Style(constant=15, unusual=15, vague=100, faulty=5, variants=3)
+_VAGUE = Style(constant=15, unusual=15, vague=100, faulty=5, variants=4)
 _LOWERING = Style(
-    (1,) * 15 + (2,), constant=10, mixed=20, unusual=45, loose=30, vague=55, faulty=25, variants=4
+    (1,) * 15 + (2,), constant=10, mixed=20, unusual=45, loose=30, vague=55, faulty=30, variants=6
 )
 _RUNNING = Style(
     (1,) * 15 + (2,), constant=8, mixed=10, unusual=25, loose=20, vague=30, faulty=0, variants=2
@@ -51,19 +51,19 @@ _FOLDING = f"add sub mul intdiv cast equal greater greater_equal select reshape 
 # The styles, sizes, surpluses and focus for the passes that do most. Any other pass gets _MINOR.
 _Batches: TypeAlias = tuple[tuple[Style, float, float, str], ...]
 _MAJOR: dict[str, _Batches] = {
-    "canonicalize": ((_FOLDS, 1.5, 2, _FOLDING), (_CHAINS, 1, 1, ""), (_VAGUE, 0.7, 2, "")),
-    "tosa-to-linalg": ((_LOWERING, 1.5, 3, ""),),
+    "canonicalize": ((_FOLDS, 1.4, 4, _FOLDING), (_CHAINS, 1, 1, ""), (_VAGUE, 0.6, 6, "")),
+    "tosa-to-linalg": ((_LOWERING, 0.8, 7, ""),) * 2,
     "tosa-to-linalg-named": (
-        (_LOWERING, 1, 3, f"{_CONVOLUTIONS} matmul avg_pool2d max_pool2d transpose"),
+        (_LOWERING, 0.8, 7, f"{_CONVOLUTIONS} matmul avg_pool2d max_pool2d transpose"),
     ),
-    "tosa-infer-shapes": ((_VAGUE, 1, 2, ""),),
-    "tosa-to-tensor": ((_LOWERING, 0.5, 3, "reshape slice pad concat"),),
-    "tosa-layerwise-constant-fold": ((_FOLDS, 0.6, 2, f"transpose reciprocal {_REDUCTIONS}"),),
-    "tosa-optional-decompositions": ((_LOWERING, 0.6, 3, _CONVOLUTIONS),),
+    "tosa-infer-shapes": ((_VAGUE, 0.8, 6, ""),),
+    "tosa-to-tensor": ((_LOWERING, 0.4, 7, "reshape slice pad concat"),),
+    "tosa-layerwise-constant-fold": ((_FOLDS, 0.5, 4, f"transpose reciprocal {_REDUCTIONS}"),),
+    "tosa-optional-decompositions": ((_LOWERING, 0.4, 7, _CONVOLUTIONS),),
     "tosa-reduce-transposes": ((_CHAINS, 0.6, 1, "transpose"),),
-    "tosa-to-scf": ((_LOWERING, 0.25, 3, "cond_if while_loop scatter"),),
+    "tosa-to-scf": ((_LOWERING, 0.2, 7, "cond_if while_loop scatter"),),
 }
-_MINOR: _Batches = ((_LOWERING, 0.25, 3, ""),)
+_MINOR: _Batches = ((_LOWERING, 0.2, 7, ""),)
 # The order in which a compiler would run them.
 _CLEAN_UPS = (
     "tosa-infer-shapes",
@@ -123,7 +123,7 @@ def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[
         sequence += [name for name in LOWERINGS[1:] if name in offer and choices.percent(10)]
         found.append(Recipe(tuple(map(with_options, sequence)), _CHAINS, 0.3))
     if VALIDATION in offer:
-        found.insert(0, Recipe(((VALIDATION, ""),), _CONFORMANCE, 1.5, 4))
+        found.insert(0, Recipe(((VALIDATION, ""),), _CONFORMANCE, 1.2, 5))
     if VALIDATION in offer and "canonicalize" in offer:
         conforming = replace(_CHAINS, unusual=0, loose=0, vague=0, faulty=0)
         found.append(Recipe((("canonicalize", ""), (VALIDATION, "")), conforming, 0.3))
@@ -145,7 +145,7 @@ def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[
     victims = choices.shuffled([name for name in names if name in _MAJOR]) or [""]
     victims.sort(key=lambda name: name not in ("tosa-infer-shapes", "tosa-to-linalg"))
     swept = [
-        Recipe((with_options(name),) if name else (), _FAULTS, 0.35, 14)
+        Recipe((with_options(name),) if name else (), _FAULTS, 0.25, 24)
         for name in islice(cycle(victims), sweeps)
     ]
     return _spread(swept, found)

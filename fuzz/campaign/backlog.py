@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fuzz.campaign.knowledge import Knowledge
 from fuzz.campaign.units import Suspect
+from fuzz.investigation import variant_of
 from fuzz.reduction.step import main_ops
-from fuzz.triggers import TriggerIndex
+from fuzz.triggers import FOLDING_PASS, TriggerIndex
 from oracles.case import Observation
 from oracles.driver.compiler import Compiler
+from oracles.driver.passes import Pass
 from oracles.kinds import Kind
 from oracles.observe import prepare
 
@@ -51,43 +53,38 @@ class Backlog:
     def add(self, suspects: Iterable[Suspect]) -> None:
         for suspect in suspects:
             ops = frozenset(op.name for op in main_ops(suspect.case.program))
-            queue = self._queues.setdefault(_topic(suspect), [])
-            if all(entry.ops != ops for entry in queue):
-                if seen := prepare(suspect.case, self._compiler):
-                    queue.append(_Entry(suspect, seen, ops))
+            is_another = all(entry.ops != ops for entry in self._queues.get(_topic(suspect), ()))
+            if is_another and (seen := prepare(suspect.case, self._compiler)):
+                queue = self._queues.setdefault(_topic(suspect), [])
+                queue.append(_Entry(suspect, seen, ops))
                 queue.sort(key=lambda entry: (len(entry.ops), len(entry.seen.text)))
                 del queue[_LONGEST_QUEUE:]
 
-    def take(self, knowledge: Knowledge, only_unheard_of: bool) -> list[Suspect]:
+    def take(self, knowledge: Knowledge, only_urgent: bool) -> list[Suspect]:
         """Suspects to reduce together. Topics that have had the fewest turns go first."""
         known, chosen = TriggerIndex(knowledge.triggers), list[Suspect]()
-        heard_of = {
-            trigger.key for trigger in knowledge.triggers if trigger.kind is not Kind.WRONG_RESULT
-        }
+        heard_of = {trigger.key for trigger in knowledge.triggers}
         free = [topic for topic in self._queues if topic not in self._busy]
         for topic in sorted(free, key=self._turns.__getitem__):
             queue = self._queues[topic]
-            if queue and chosen and not _go_together(chosen[0], queue[0].suspect):
-                continue
+            first = queue[0].suspect
             if (
-                queue
-                and only_unheard_of
-                and not chosen
-                and queue[0].suspect.symptom.key in heard_of
+                not _go_together(chosen[0], first)
+                if chosen
+                else only_urgent and not _is_urgent(first, heard_of)
             ):
                 continue
-            queue[:] = [e for e in queue if not known.explanation(e.seen, e.suspect.symptom)]
+            queue[:] = [entry for entry in queue if not _is_known(entry, known, knowledge)]
+            in_all, on_topic = _ONE_AT_A_TIME if _ends_a_process(first) else _TOGETHER
+            # What is learned from one-operator programs will likely explain the larger ones.
+            count = sum(len(entry.ops) <= 1 for entry in queue[:on_topic]) or min(3, on_topic)
+            if queue:
+                chosen += [entry.suspect for entry in queue[:count]]
+                self._busy.add(topic)
+                self._turns[topic] += 1
+            del queue[:count]
             if not queue:
                 del self._queues[topic]
-                continue
-            in_all, on_topic = _ONE_AT_A_TIME if _ends_a_process(queue[0].suspect) else _TOGETHER
-            # What is learned from small programs will likely explain the larger ones.
-            count = max(1, sum(len(entry.ops) <= 1 for entry in queue[:on_topic]))
-            count = max(count, min(3, on_topic) if len(queue[0].ops) > 1 else 1)
-            chosen += [entry.suspect for entry in queue[:count]]
-            del queue[:count]
-            self._busy.add(topic)
-            self._turns[topic] += 1
             if len(chosen) >= in_all:
                 break
         return chosen
@@ -98,7 +95,30 @@ class Backlog:
     def waiting(self, knowledge: Knowledge) -> list[Suspect]:
         known = TriggerIndex(knowledge.triggers)
         entries = (entry for queue in self._queues.values() for entry in queue)
-        return [e.suspect for e in entries if not known.explanation(e.seen, e.suspect.symptom)]
+        return [entry.suspect for entry in entries if not _is_known(entry, known, knowledge)]
+
+
+def _is_urgent(suspect: Suspect, heard_of: set[str]) -> bool:
+    """It is likely a new bug, or it costs time until its trigger is learned."""
+    symptom = suspect.symptom
+    return (
+        _ends_a_process(suspect) or symptom.kind is Kind.WRONG_RESULT or symptom.key not in heard_of
+    )
+
+
+def _is_known(entry: _Entry, index: TriggerIndex, knowledge: Knowledge) -> bool:
+    seen, symptom = entry.seen, entry.suspect.symptom
+    if index.explanation(seen, symptom):
+        return True
+    # Where no trigger is needed to save time, it is enough that reduction could only confirm it.
+    if symptom.kind is not Kind.INVALID_OUTPUT or len(entry.ops) != 1:
+        return False
+    folded = replace(seen, case=replace(seen.case, pipeline=(Pass(FOLDING_PASS),)))
+    folds_alike = any(t.key == symptom.key and FOLDING_PASS in t.passes for t in knowledge.triggers)
+    return any(
+        variant_of((each, symptom)) in knowledge.variants
+        for each in [seen] + [folded] * folds_alike
+    )
 
 
 def _go_together(one: Suspect, other: Suspect) -> bool:

@@ -39,7 +39,7 @@ class Knowledge:
         triggers = tuple(
             Trigger(Kind(kind), key, signature, frozenset(passes), parts, frozenset(rules))
             for kind, key, signature, passes, listed, rules in saved.get("triggers", ())
-            if signature in signatures and (parts := tuple(map(tuple, listed)))
+            if (not signature or signature in signatures) and (parts := tuple(map(tuple, listed)))
         )
         variants = [(signature, tuple(ops)) for signature, ops in saved.get("variants", ())]
         return cls(

@@ -46,6 +46,8 @@ def run_campaign(
             save_notes(corpus, compiler, own)
         return sum(len(own.unreduced) for own in kept)
 
+    saved = began
+
     def on_step() -> None:
         nonlocal saved
         on_progress(tally)
@@ -53,7 +55,7 @@ def run_campaign(
             save()
             saved = time.time()
 
-    flight, saved = Flight(executor), began
+    flight = Flight(executor)
     try:
         with suppress(KeyboardInterrupt):
             _work(planner, flight, plan.deadline, on_step)

@@ -30,9 +30,11 @@ from ir.program import Program
 from oracles.driver.compiler import Compiler
 from oracles.driver.runner import can_run
 
-# For each round, the usual size of a unit and the number of sweeps. Early units are small, so that
-# every pass is tried and the common bugs are learned soon.
-_ROUNDS = ((400, 2), (900, 3), (1400, 5), (2000, 10))
+# For each round: the usual number of cases to compile in a unit, the number of sweeps, and how much
+# of a recipe's surplus to make. At first nearly every case is novel, and small units get every
+# pass tried and the common bugs learned soon.
+_ROUNDS = ((450, 2, 0.25), (1000, 3, 0.25), (1500, 4, 0.4), (2000, 14, 1.0))
+_MATURE_CASES = 150_000
 _SEEDS_A_UNIT = 300
 _REFUSALS_A_TASK = 120
 _RECHECKS_A_TASK = 10
@@ -76,8 +78,8 @@ class Planner:
         self._plan, self._corpus, self._tally = plan, corpus, tally
         self._subjects = [_Subject(compiler, notes) for compiler, notes in compilers]
         self._choices = seeded(plan.seed)
-        experienced = all(notes.knowledge.triggers for _, notes in compilers)
-        self._recipes = self._rounds([compiler for compiler, _ in compilers], experienced)
+        self._experienced = all(notes.knowledge.triggers for _, notes in compilers)
+        self._recipes = self._rounds([compiler for compiler, _ in compilers])
         self._turns = count()
         self._ordered = 0  # cases in units that are not back yet
         self._barren_units = 0
@@ -91,14 +93,16 @@ class Planner:
     def next_task(self) -> Task | None:
         """None when nothing can be done until a result comes back."""
         turn = next(self._turns)
+        # Another trigger for a known bug is worth little once the common ones are learned.
+        lesser_every = 2 if self._tally.cases < _MATURE_CASES and not self._experienced else 4
         return (
             self._recheck()
-            or (turn % 24 == 23 and self._diagnostics())
+            or (turn % 24 == 22 and self._diagnostics())
             or (turn % 4 == 0 and self._unit())
-            or self._inquiry(only_unheard_of=True)
-            or (turn % 4 == 2 and self._unit())
-            or self._inquiry(only_unheard_of=False)
+            or self._inquiry(only_urgent=True)
+            or (turn % lesser_every == 1 and self._inquiry(only_urgent=False))
             or self._unit()
+            or self._inquiry(only_urgent=False)
         )
 
     def notes(self) -> list[Notes]:
@@ -112,12 +116,13 @@ class Planner:
             for subject in self._subjects
         ]
 
-    def _rounds(self, compilers: list[Compiler], experienced: bool) -> Iterator[tuple[Recipe, int]]:
+    def _rounds(self, compilers: list[Compiler]) -> Iterator[tuple[Recipe, int]]:
         offer = {name: options for c in compilers for name, options in offer_of(c).items()}
-        for number in count(len(_ROUNDS) if experienced else 0):
-            size, sweeps = _ROUNDS[min(number, len(_ROUNDS) - 1)]
+        for number in count(len(_ROUNDS) if self._experienced else 0):
+            size, sweeps, share = _ROUNDS[min(number, len(_ROUNDS) - 1)]
             for recipe in recipes(offer, self._choices, any(map(can_run, compilers)), sweeps):
-                yield recipe, max(int(size * recipe.size), 60)
+                surplus = max(1.0, recipe.surplus * share)
+                yield replace(recipe, surplus=surplus), max(int(size * recipe.size), 60)
 
     def _unit(self) -> Task | None:
         plan = self._plan
@@ -188,10 +193,10 @@ class Planner:
                 )
         return None
 
-    def _inquiry(self, only_unheard_of: bool) -> Task | None:
+    def _inquiry(self, only_urgent: bool) -> Task | None:
         for subject in reversed(self._subjects):
             knowledge = subject.notes.knowledge
-            if suspects := subject.backlog.take(knowledge, only_unheard_of):
+            if suspects := subject.backlog.take(knowledge, only_urgent):
                 refs, deadline = (
                     [s.ref for s in self._subjects],
                     self._plan.deadline + _GRACE_SECONDS,

@@ -31,6 +31,7 @@ from oracles.meaning import has_one_meaning
 from oracles.observe import prepare, run_pipelines, run_verifier
 
 _BREAKDOWNS = 6  # unforeseen crashes that one batch may pay for
+_CASES_A_SECOND = 2000  # roughly; it only serves to fit the last units into the time left
 _RISKY_SAMPLE = 20
 _THOROUGH_EVERY = 5
 _SUSPECTS_A_KEY = 40
@@ -75,8 +76,12 @@ class UnitResult:
 
 
 def run_unit(unit: Unit) -> UnitResult:
-    if time.time() > unit.deadline:
+    seconds_left = unit.deadline - time.time()
+    if seconds_left < 0:
         return UnitResult()
+    if (share := (seconds_left + 1) * _CASES_A_SECOND / unit.order.count) < 1:
+        order = replace(unit.order, count=int(share * unit.order.count))
+        unit = replace(unit, order=order, budget=int(share * unit.budget))
     samples, new_inputs = _from_seeds(unit) if unit.seeds else engine(unit.engine)(unit.order)
     result = UnitResult(new_inputs=new_inputs)
     judged: dict[int, Observation] = {}

@@ -44,6 +44,7 @@ _ACCEPTED = Accepted()
 # So many chunks cost less than the further process that a spoiled larger chunk would need.
 _CHUNKS_A_START = 20
 _BYTES_A_START = 10_000  # of input, for the slowest passes
+_CRASHES_A_HANG = 4  # in cost
 _PATIENCE = 10  # in start-ups
 
 Chunk = Sequence[int]
@@ -53,8 +54,8 @@ Chunk = Sequence[int]
 class Batch:
     compiler: Compiler
     chunk_size: int = 64
-    # After this many crashes and hangs, a call leaves its remaining inputs unrun.
-    breakdowns: int | None = None
+    # After this many crashes, or as costly hangs, a call leaves its remaining inputs unrun.
+    breakdowns: float = float("inf")
     takes_shortcuts = True
 
     def verify(
@@ -94,7 +95,7 @@ class _Job:
             range(together), self._batch.chunk_size if together > _CHUNKS_A_START else 1
         )
         queue += _chunks(range(together, len(self._texts)), 1)
-        while queue and self._breakdowns != self._batch.breakdowns:
+        while queue and self._breakdowns < self._batch.breakdowns:
             queue = self._run(queue)
         return self._outcomes
 
@@ -183,5 +184,5 @@ class _Job:
         if len(culprit) > 1:
             return _chunks(culprit, 1) + later
         self._outcomes[culprit[0]] = broken or Rejected(next(errors(log), (0, ""))[1])
-        self._breakdowns += 1
+        self._breakdowns += _CRASHES_A_HANG if isinstance(broken, Exceeded) else 1
         return later
