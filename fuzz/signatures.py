@@ -12,6 +12,7 @@ from oracles.case import Observation, Symptom
 from oracles.checks.false_reject import SILENT
 from oracles.driver.compiler import VALIDATE, is_validation
 from oracles.kinds import Kind
+from oracles.meaning import is_tolerated
 from oracles.spec.rules import Layer
 from oracles.spec.verifier import Violation
 
@@ -55,7 +56,11 @@ def violation_of(seen: Observation, symptom: Symptom) -> Violation | None:
 
 def signature_of(seen: Observation, symptom: Symptom) -> str:
     ops, place = operators_of(seen, symptom), pass_of(seen) or "verifier"
-    malformed = seen.broken(Layer.STRUCTURE)
+    malformed = seen.broken(Layer.STRUCTURE) + [
+        violation
+        for violation in seen.broken(Layer.CONFORMANCE)
+        if not is_tolerated(violation.rule)
+    ]
     match symptom.kind:
         case Kind.CRASH if " | " in symptom.key:
             parts = [symptom.key]

@@ -32,6 +32,8 @@ from oracles.observe import GENERIC, observe, prepare
 
 _INPUT_ATTEMPTS = 60
 _REDUCTION_SECONDS = 120
+_CRASH_BUDGET = 300
+_OTHER_CRASHES = 5
 # These hold whatever the text means, so they count even for a text that was not understood.
 _EVIDENT_KINDS = (Kind.CRASH, Kind.HANG, Kind.INVALID_OUTPUT)
 _UNREGISTERED = "--allow-unregistered-dialect"
@@ -219,9 +221,11 @@ def _sightings(failure: Failure) -> list[Sighting]:
                 failure = seen, symptom = again
     in_batch = None if seen.case.verbatim else failure_of(seen.case, Batch(compiler, chunk_size=1))
     batched = in_batch is not None and is_same_failure(in_batch[1], symptom)
-    reducer = Reducer(compiler, time.time() + _REDUCTION_SECONDS, batched, gives_up=False)
+    reducer = Reducer(
+        compiler, time.time() + _REDUCTION_SECONDS, batched, gives_up=False, budget=_CRASH_BUDGET
+    )
     conclusions = investigate([failure], reducer)
     met = {other.key: (seen, other) for seen, other in reducer.met if other.key != symptom.key}
-    for other in met.values():
+    for other in list(met.values())[:_OTHER_CRASHES]:
         conclusions += investigate([other], reducer)
     return [c.sighting for c in conclusions if c and c.sighting]

@@ -11,7 +11,7 @@ from ir.program import Op, Program, Value, walk
 from ir.types import Tensor
 from oracles.driver.passes import Pipeline
 from oracles.spec.operators import OPERATORS
-from oracles.spec.rules import Layer
+from oracles.spec.rules import Layer, Rule
 from oracles.spec.shapes import compatible, merge
 from oracles.spec.verifier import NoShape, Verdict, infer, verify
 
@@ -42,10 +42,12 @@ def keeps_values(pipeline: Pipeline) -> bool:
 
 
 def has_one_meaning(verdict: Verdict) -> bool:
-    return all(
-        violation.rule.id.startswith(_TOLERATED_RULES) or ".inferred-" in violation.rule.id
-        for violation in verdict.violations
-    )
+    return all(is_tolerated(violation.rule) for violation in verdict.violations)
+
+
+def is_tolerated(rule: Rule) -> bool:
+    loose = rule.id.startswith(_TOLERATED_RULES) or ".inferred-" in rule.id
+    return loose and rule.layer is Layer.CONFORMANCE
 
 
 def functions_of(program: Program) -> list[Op]:
@@ -80,8 +82,10 @@ def holds_together(program: Program) -> bool:
         known: dict[str, Value] = {}
         for op in walk(function.regions[0].ops):
             operands = tuple([known.get(value.name, value) for value in op.operands])
-            if operands != op.operands and _is_malformed(replace(op, operands=operands), constants):
-                return _is_malformed(op, constants)
+            if operands != op.operands:
+                refined = replace(op, operands=operands)
+                if not _rules_broken(refined, constants) <= _rules_broken(op, constants):
+                    return False
             with suppress(NoShape):
                 for old, new in zip(
                     op.results, inferred_results(op, operands, constants), strict=False
@@ -97,9 +101,9 @@ def holds_together(program: Program) -> bool:
     return True
 
 
-def _is_malformed(op: Op, constants: Mapping[str, Dense]) -> bool:
+def _rules_broken(op: Op, constants: Mapping[str, Dense]) -> set[str]:
     sources = [
         constant(value, constants[value.name]) for value in op.operands if value.name in constants
     ]
     verdict = verify(Program((*sources, op)))
-    return any(violation.rule.layer is Layer.STRUCTURE for violation in verdict.violations)
+    return {violation.rule.id for violation in verdict.violations}

@@ -60,6 +60,14 @@ class Backlog:
                 queue.sort(key=lambda entry: (len(entry.ops), len(entry.seen.text)))
                 del queue[_LONGEST_QUEUE:]
 
+    def add_unforeseen(self, crashes: Iterable[Suspect], knowledge: Knowledge) -> None:
+        """Leaves out those with a known trigger: corrupt memory gives new sites without end."""
+        costly = TriggerIndex(trigger for trigger in knowledge.triggers if trigger.is_costly)
+        for suspect in crashes:
+            seen, passes = prepare(suspect.case, self._compiler), set(_passes(suspect))
+            if seen and not any(t.passes - {FOLDING_PASS} <= passes for t in costly.matching(seen)):
+                self.add([suspect])
+
     def take(self, knowledge: Knowledge, only_urgent: bool) -> list[Suspect]:
         """Suspects to reduce together. Topics that have had the fewest turns go first."""
         known, chosen = TriggerIndex(knowledge.triggers), list[Suspect]()

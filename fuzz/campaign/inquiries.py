@@ -19,7 +19,8 @@ class Findings:
     # Each with what every compiler of the campaign does with it.
     sightings: list[tuple[Sighting, list[Replayed]]] = field(default_factory=list)
     triggers: list[Trigger] = field(default_factory=list)
-    further: list[Suspect] = field(default_factory=list)  # met on the way, or out of time
+    unfinished: list[Suspect] = field(default_factory=list)  # for lack of time
+    met: list[Suspect] = field(default_factory=list)  # other crashes, on the way
 
 
 def inquire(
@@ -33,7 +34,7 @@ def inquire(
     conclusions = investigate(_failures(ref, suspects), reducer, known)
     for suspect, conclusion in zip(suspects, conclusions, strict=True):
         if conclusion is None:
-            result.further.append(suspect)
+            result.unfinished.append(suspect)
             continue
         result.triggers += conclusion.triggers
         if sighting := conclusion.sighting:
@@ -45,7 +46,7 @@ def inquire(
     met = {
         symptom.key: Suspect(seen.case, replace(symptom, log="")) for seen, symptom in reducer.met
     }
-    result.further += met.values()
+    result.met += met.values()
     return result
 
 

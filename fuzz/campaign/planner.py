@@ -213,7 +213,8 @@ class Planner:
         for sighting, replays in found.sightings:
             self._record(replace(sighting, seed=self._plan.seed), replays)
         subject.backlog.release(suspects)
-        subject.backlog.add(found.further)
+        subject.backlog.add(found.unfinished)
+        subject.backlog.add_unforeseen(found.met, subject.notes.knowledge)
 
     def _record(self, sighting: Sighting, replays: list[Replayed]) -> None:
         finding, is_new = self._corpus.record(sighting)

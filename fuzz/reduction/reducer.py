@@ -29,12 +29,13 @@ class Reducer:
     batched: bool = True  # False for a failure that shows only in a process of its own
     diagnose: Callable[[Observation], Symptom | None] = diagnose
     gives_up: bool = True  # whether a case is dropped at the deadline, or kept as it then is
+    budget: int = 16  # how many crashes a search may pay for
     max_rounds: int = 400
     met: list[Failure] = field(default_factory=list)  # other crashes, seen on the way
 
     def reduce(self, failures: Sequence[Failure], *phases: Phase) -> list[Failure]:
         """At the deadline, gives the simplest cases so far."""
-        searches = [Search(seen, symptom, phases) for seen, symptom in failures]
+        searches = [Search(seen, symptom, phases, self.budget) for seen, symptom in failures]
         active = searches
         for _ in range(self.max_rounds):
             batches = [(search, batch) for search in active if (batch := search.next_batch())]

@@ -6,7 +6,7 @@ from itertools import islice
 from fuzz.reduction.step import Phase, Step
 from ir.discovery import modules_of
 from oracles.case import Case, Observation, Symptom
-from oracles.driver.outcomes import Exceeded
+from oracles.driver.outcomes import Crashed, Exceeded
 from oracles.observe import prepare
 
 _STEPS: list[Step] = [s for module in modules_of("fuzz.reduction.steps") for s in module.STEPS]
@@ -14,15 +14,17 @@ _FIRST_WIDTH = 24
 _MAX_WIDTH = 2048
 _LONGEST_LEAP = 12
 _TRIES_A_STEP = 6
-_MAX_TIMEOUTS = 8
+_COSTS: dict[type, int] = {Crashed: 1, Exceeded: 4}  # of the candidates that end a process
 
 
 class Search:
     """Holds the simplest failing case so far, and offers simpler ones in batches."""
 
-    def __init__(self, seen: Observation, symptom: Symptom, phases: Sequence[Phase]) -> None:
+    def __init__(
+        self, seen: Observation, symptom: Symptom, phases: Sequence[Phase], budget: int
+    ) -> None:
         self._phases = phases
-        self._timeouts = 0
+        self._cost, self._budget = 0, budget
         self._tried: set[Hashable] = {_identity(seen)}
         self.accept(seen, symptom)
 
@@ -33,11 +35,11 @@ class Search:
 
     def reject(self, seen: Observation) -> None:
         self._tried.add(_identity(seen))
-        self._timeouts += isinstance(seen.compiled or seen.verified, Exceeded)
+        self._cost += _COSTS.get(type(seen.compiled or seen.verified), 0)
 
     @property
     def is_too_costly(self) -> bool:
-        return self._timeouts >= _MAX_TIMEOUTS
+        return self._cost >= self._budget
 
     def next_batch(self) -> list[Observation]:
         """Empty when the search is over."""

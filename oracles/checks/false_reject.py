@@ -1,9 +1,11 @@
 """A valid program was refused, or any program was refused without a word."""
 
 import re
+from dataclasses import replace
 
 from ir.edit import values_in
 from ir.program import Program, walk
+from ir.spelling import NEWEST
 from ir.types import Tensor
 from oracles.case import Observation, Symptom
 from oracles.diagnostics import diagnostic_key, split_operator
@@ -11,9 +13,10 @@ from oracles.driver.compiler import is_validation
 from oracles.driver.outcomes import Rejected
 from oracles.kinds import Kind
 from oracles.spec.operators import OPERATORS
+from oracles.spec.verifier import verify
 
 SILENT = "refused with no diagnostic"
-_UNRANKED_REFUSED = re.compile(r"op (operand|result) #\d+ must be .* but got 'tensor<\*")
+_VAGUE_REFUSED = re.compile(r"op (operand|result) #\d+ must be .* but got 'tensor<[\dx]*[*?]")
 _SCAFFOLDING = frozenset({"func.func", "func.return", "tosa.yield"})
 
 
@@ -30,15 +33,21 @@ def check(seen: Observation) -> Symptom | None:
         return Symptom(Kind.FALSE_REJECT, SILENT, SILENT, "", in_pipeline)
     if seen.verdict.answer != "valid" or not _is_about_tosa(refusal, seen.text):
         return None
-    if in_pipeline and not is_spec_graph(seen.case.program):
+    if _breaks_a_later_rule(seen) or (in_pipeline and not is_spec_graph(seen.case.program)):
         return None
     key = diagnostic_key(split_operator(refusal.message)[1].partition(" got ")[0])
     return Symptom(Kind.FALSE_REJECT, key, refusal.message, refusal.log, in_pipeline)
 
 
+def _breaks_a_later_rule(seen: Observation) -> bool:
+    """A release may enforce a rule before the spec that it follows has it."""
+    verdict = verify(seen.case.program, replace(seen.compiler.target, release=NEWEST))
+    return any(violation.rule.since for violation in verdict.violations)
+
+
 def is_declared_limit(symptom: Symptom) -> bool:
-    """An operator's definition may rule out unranked types on purpose, as the spec has none."""
-    return symptom.kind is Kind.FALSE_REJECT and bool(_UNRANKED_REFUSED.search(symptom.summary))
+    """An operator's definition may rule out vague types on purpose, as the spec has none."""
+    return symptom.kind is Kind.FALSE_REJECT and bool(_VAGUE_REFUSED.search(symptom.summary))
 
 
 def _is_about_tosa(refusal: Rejected, text: str) -> bool:
