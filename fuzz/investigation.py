@@ -144,7 +144,7 @@ def _with_one_pass(failure: Failure, reducer: Reducer) -> Failure:
         return failure
     last = replace(with_plain_names(case), program=program, pipeline=case.pipeline[-1:])
     again = failure_of(last, batch)
-    if again is None or not is_same_failure(again[1], symptom):
+    if again is None or not is_same_failure(again[1], symptom) or not reducer.diagnose(again[0]):
         return failure
     return reducer.reduce([again], Phase.STRUCTURE, Phase.TRAITS)[0]
 

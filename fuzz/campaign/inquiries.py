@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from corpus.records import DiagnosticCase, Sighting, Status
+from fuzz.campaign.echoes import is_echo
 from fuzz.campaign.refusals import minimal_refusals
 from fuzz.campaign.units import Suspect
 from fuzz.compilers import CompilerRef, load
@@ -11,6 +12,8 @@ from fuzz.investigation import Variant, investigate, without_needless_passes
 from fuzz.reduction.reducer import Failure, Reducer
 from fuzz.replay import Replayed, replay
 from fuzz.triggers import Trigger
+from oracles.case import Observation, Symptom
+from oracles.checks import diagnose
 from oracles.observe import prepare
 
 
@@ -30,7 +33,7 @@ def inquire(
     every_compiler: Sequence[CompilerRef],
     deadline: float,
 ) -> Findings:
-    reducer, result = Reducer(load(ref), deadline), Findings()
+    reducer, result = Reducer(load(ref), deadline, diagnose=_diagnose), Findings()
     conclusions = investigate(_failures(ref, suspects), reducer, known)
     for suspect, conclusion in zip(suspects, conclusions, strict=True):
         if conclusion is None:
@@ -64,3 +67,8 @@ def _failures(ref: CompilerRef, suspects: Sequence[Suspect]) -> list[Failure]:
         assert seen is not None, "a suspect was spelled for this compiler before"
         failures.append((seen, symptom))
     return failures
+
+
+def _diagnose(seen: Observation) -> Symptom | None:
+    symptom = diagnose(seen)
+    return None if symptom and is_echo(seen, symptom) else symptom

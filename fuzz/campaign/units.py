@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from fuzz.campaign.echoes import is_echo
 from fuzz.campaign.knowledge import Knowledge
 from fuzz.campaign.novelty import most_novel
 from fuzz.campaign.refusals import refusal_of
@@ -20,8 +21,7 @@ from generators.programs import Sample
 from generators.seeds import mutate
 from ir.program import Program, walk
 from oracles.case import Case, Observation, Symptom
-from oracles.checks import diagnose
-from oracles.checks.false_reject import is_declared_limit
+from oracles.checks import diagnose, missing_check
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Accepted
@@ -162,6 +162,13 @@ def sort_out(observations: Sequence[Observation], knowledge: Knowledge) -> Haul:
     haul, known = Haul(), TriggerIndex(knowledge.triggers)
     unexplained: dict[str, dict[frozenset[str], Suspect]] = defaultdict(dict)
     refusals: dict[str, Suspect] = {}
+
+    def suspect(seen: Observation, symptom: Symptom) -> None:
+        if len(alike := unexplained[symptom.key]) < _SUSPECTS_A_KEY:
+            ops = frozenset(op.name for op in main_ops(seen.case.program))
+            case = replace(with_failing_inputs(seen, symptom).case, thorough=True)
+            alike.setdefault(ops, Suspect(case, replace(symptom, log="", evidence=None)))
+
     for seen in sorted(observations, key=lambda seen: len(seen.text)):
         symptom = diagnose(seen)
         if symptom is None:
@@ -173,12 +180,12 @@ def sort_out(observations: Sequence[Observation], knowledge: Knowledge) -> Haul:
             passes = frozenset(step.name for step in seen.case.pipeline)
             if trigger.is_costly and not trigger.passes <= passes:
                 haul.triggers.append(replace(trigger, passes=passes))
-        elif is_declared_limit(symptom):
-            continue
-        elif len(alike := unexplained[symptom.key]) < _SUSPECTS_A_KEY:
-            ops = frozenset(op.name for op in main_ops(seen.case.program))
-            case = replace(with_failing_inputs(seen, symptom).case, thorough=True)
-            alike.setdefault(ops, Suspect(case, replace(symptom, log="", evidence=None)))
+        elif is_echo(seen, symptom):
+            # What is left may be the missing check itself.
+            if (cause := missing_check.check(seen)) and not known.explanation(seen, cause):
+                suspect(seen, cause)
+        else:
+            suspect(seen, symptom)
     haul.suspects = [suspect for alike in unexplained.values() for suspect in alike.values()]
     haul.refusals = list(refusals.values())
     return haul

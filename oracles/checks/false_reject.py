@@ -1,6 +1,5 @@
 """A valid program was refused, or any program was refused without a word."""
 
-import re
 from dataclasses import replace
 
 from ir.edit import values_in
@@ -16,7 +15,6 @@ from oracles.spec.operators import OPERATORS
 from oracles.spec.verifier import verify
 
 SILENT = "refused with no diagnostic"
-_VAGUE_REFUSED = re.compile(r"op (operand|result) #\d+ must be .* but got 'tensor<[\dx]*[*?]")
 _SCAFFOLDING = frozenset({"func.func", "func.return", "tosa.yield"})
 
 
@@ -43,11 +41,6 @@ def _breaks_a_later_rule(seen: Observation) -> bool:
     """A release may enforce a rule before the spec that it follows has it."""
     verdict = verify(seen.case.program, replace(seen.compiler.target, release=NEWEST))
     return any(violation.rule.since for violation in verdict.violations)
-
-
-def is_declared_limit(symptom: Symptom) -> bool:
-    """An operator's definition may rule out vague types on purpose, as the spec has none."""
-    return symptom.kind is Kind.FALSE_REJECT and bool(_VAGUE_REFUSED.search(symptom.summary))
 
 
 def _is_about_tosa(refusal: Rejected, text: str) -> bool:
