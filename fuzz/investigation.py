@@ -191,26 +191,35 @@ def _blame_least(failures: list[Failure], compiler: Compiler) -> list[Failure]:
 
 def _confirm(reduced: Failure, custom: str | None, original: Failure) -> Sighting | None:
     """The first text that fails in a process of its own: the most readable, or the original."""
-    compiler, kind = reduced[0].compiler, reduced[1].kind
+    compiler, symptom = reduced[0].compiler, reduced[1]
     generic, whole = (generic_text(seen.case, compiler) for seen, _ in (reduced, original))
-    accepted = shows_only_if_accepted(reduced[1])
-    options = [(reduced[0].case, text) for text in (custom, generic) if text]
-    options.append((original[0].case, whole))
-    for tries in (1, FLAKY_TRIES) if kind is Kind.CRASH else (1,):
-        for case, text in options if tries == 1 else options[:1]:
-            runs = [
-                failure_of(replace(case, verbatim=text), Alone(compiler), accepted)
-                for _ in range(tries)
-            ]
-            hits = [
-                run
-                for run in runs
-                if run and (run[1].kind is kind or {kind, run[1].kind} <= _BREAKDOWNS)
-            ]
-            if hits:
-                header = f"// RUN: {opt_command(flags_of(original[0].case, compiler))}\n\n"
-                return _sighting(hits[0], text, header + whole, len(hits) / tries)
+    forms = [replace(reduced[0].case, verbatim=text) for text in (custom, generic) if text]
+    forms.append(replace(original[0].case, verbatim=whole))
+    retries = forms[:1] * FLAKY_TRIES if symptom.kind is Kind.CRASH else []
+    for tried, case in enumerate(forms + retries):
+        if failure := _again(case, compiler, symptom):
+            rate = _reproduction_rate(case, compiler, symptom, tried >= len(forms))
+            header = f"// RUN: {opt_command(flags_of(original[0].case, compiler))}\n\n"
+            return _sighting(failure, case.verbatim or "", header + whole, rate)
     return None
+
+
+def _again(case: Case, compiler: Compiler, like: Symptom) -> Failure | None:
+    failure = failure_of(case, Alone(compiler), shows_only_if_accepted(like))
+    kinds = {like.kind, failure[1].kind} if failure else set()
+    return failure if len(kinds) == 1 or kinds == _BREAKDOWNS else None
+
+
+def _reproduction_rate(case: Case, compiler: Compiler, like: Symptom, has_passed: bool) -> float:
+    """How often it fails as a user would run it, with addresses that differ each time."""
+    as_for_users = replace(compiler, repeatable=False)
+    if like.kind not in _PASS_FAULTS or like.kind is Kind.HANG:
+        return 1.0
+    if not has_passed and _again(case, as_for_users, like):
+        return 1.0
+    return sum(bool(_again(case, as_for_users, like)) for _ in range(FLAKY_TRIES)) / (
+        FLAKY_TRIES + 1
+    )
 
 
 def _sighting(failure: Failure, text: str, original: str, rate: float) -> Sighting:

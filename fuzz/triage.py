@@ -219,13 +219,19 @@ def _sightings(failure: Failure) -> list[Sighting]:
             again = failure_of(as_written, Alone(compiler))
             if again and is_same_failure(again[1], symptom):
                 failure = seen, symptom = again
-    in_batch = None if seen.case.verbatim else failure_of(seen.case, Batch(compiler, chunk_size=1))
-    batched = in_batch is not None and is_same_failure(in_batch[1], symptom)
+    repeats = (failure_of(seen.case, Alone(compiler), symptom.in_pipeline) for _ in range(2))
+    flaky = symptom.kind is Kind.CRASH and not all(repeats)
+    in_batch = None if flaky or seen.case.verbatim else failure_of(seen.case, Batch(compiler, 1))
     reducer = Reducer(
-        compiler, time.time() + _REDUCTION_SECONDS, batched, gives_up=False, budget=_CRASH_BUDGET
+        compiler,
+        time.time() + _REDUCTION_SECONDS,
+        batched=in_batch is not None and is_same_failure(in_batch[1], symptom),
+        gives_up=False,
+        budget=_CRASH_BUDGET,
+        tries=FLAKY_TRIES // 2 if flaky else 1,
     )
     conclusions = investigate([failure], reducer)
     met = {other.key: (seen, other) for seen, other in reducer.met if other.key != symptom.key}
     for other in list(met.values())[:_OTHER_CRASHES]:
         conclusions += investigate([other], reducer)
-    return [c.sighting for c in conclusions if c and c.sighting]
+    return [c.sighting for c in conclusions if c and c.sighting and c.sighting.reproduction_rate]

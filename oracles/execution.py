@@ -21,7 +21,7 @@ from oracles.spec.interpreter import first_difference
 
 _STILL_TOSA = re.compile(r"\btosa\.(?!const_shape|shape<)|unrealized_conversion_cast .*tensor<")
 _SYMBOL = re.compile(r"@([\w.$-]+)")
-_MAX_RUNS = 8
+_MAX_RUNS = 60
 _MODULE_SIZE = 60  # Bufferizing takes more than linear time.
 
 

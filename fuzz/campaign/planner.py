@@ -211,7 +211,8 @@ class Planner:
         knowledge = subject.notes.knowledge.with_triggers(found.triggers)
         subject.notes.knowledge = replace(knowledge, variants=knowledge.variants | variants)
         for sighting, replays in found.sightings:
-            self._record(replace(sighting, seed=self._plan.seed), replays)
+            if sighting.reproduction_rate:
+                self._record(replace(sighting, seed=self._plan.seed), replays)
         subject.backlog.release(suspects)
         subject.backlog.add(found.unfinished)
         subject.backlog.add_unforeseen(found.met, subject.notes.knowledge)

@@ -30,6 +30,7 @@ class Reducer:
     diagnose: Callable[[Observation], Symptom | None] = diagnose
     gives_up: bool = True  # whether a case is dropped at the deadline, or kept as it then is
     budget: int = 16  # how many crashes a search may pay for
+    tries: int = 1  # for each candidate that has a process of its own; more if the bug is flaky
     max_rounds: int = 400
     met: list[Failure] = field(default_factory=list)  # other crashes, seen on the way
 
@@ -70,7 +71,7 @@ class Reducer:
         if self.batched:
             self._together([(search, batch)], Batch(self.compiler, chunk_size=1, breakdowns=2))
             return
-        for seen in batch:
+        for seen in [seen for seen in batch for _ in range(self.tries)]:
             if time.time() < self.deadline:
                 self._together([(search, [seen])], Alone(self.compiler))
             if search.seen is seen:

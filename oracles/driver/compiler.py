@@ -1,12 +1,14 @@
 """One compiler binary, and what is known about it."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from ir.errors import InputError
 from ir.spelling import Spelling
+from oracles.driver.addresses import fixed_addresses
 from oracles.driver.locate import Runner, stamp
 from oracles.driver.passes import Pass, PassInfo, Pipeline
 from oracles.driver.process import Completed, Limits, execute
@@ -32,23 +34,22 @@ class Compiler:
     startup_seconds: float
     runner: Runner | None
     limits: Limits
+    repeatable: bool = True  # runs at fixed addresses, unlike a user's own runs
 
     def run(
-        self,
-        flags: Sequence[str],
-        text: str | bytes,
-        limits: Limits | None = None,
-        *,
-        symbolize: bool = False,
+        self, flags: Sequence[str], text: str | bytes, limits: Limits | None = None
     ) -> Completed:
         for _ in range(_ATTEMPTS):
             self._check_unchanged()
-            argv = [str(self.path), *flags]
-            completed = execute(argv, text, limits or self.limits, symbolize=symbolize)
+            completed = self.start([str(self.path), *flags], text, limits or self.limits)
             self._check_unchanged()
             if not completed.interrupted:
                 return completed
         raise InputError(f"{self.path} keeps being killed from outside; is memory short?")
+
+    def start(self, argv: Sequence[str], text: str | bytes, limits: Limits) -> Completed:
+        with fixed_addresses() if self.repeatable else nullcontext():
+            return execute(argv, text, limits)
 
     def _check_unchanged(self) -> None:
         if stamp(self.path) != self.stamp:

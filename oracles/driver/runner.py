@@ -2,7 +2,7 @@
 
 from oracles.driver.compiler import Compiler
 from oracles.driver.passes import Pass, Pipeline
-from oracles.driver.process import Completed, execute
+from oracles.driver.process import Completed
 
 ENTRY_FLAGS = ("-e", "main", "-entry-point-result=void")
 
@@ -52,4 +52,4 @@ def run_module(compiler: Compiler, llvm_text: str) -> Completed:
     assert compiler.runner is not None
     libraries = ",".join(map(str, compiler.runner.libraries))
     argv = [str(compiler.runner.path), *ENTRY_FLAGS, f"-shared-libs={libraries}", "-O0"]
-    return execute(argv, llvm_text, compiler.limits)
+    return compiler.start(argv, llvm_text, compiler.limits)

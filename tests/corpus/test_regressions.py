@@ -1,0 +1,24 @@
+"""The checked-in findings still fail on the compilers that they were found on."""
+
+from pathlib import Path
+
+import pytest
+
+from corpus.records import Status
+from corpus.store import Corpus
+from fuzz.replay import replay
+from oracles.driver.probe import open_compiler
+from oracles.driver.process import Limits
+
+REGRESSIONS = Path(__file__).parents[2] / "corpus" / "regressions"
+FINDINGS = [f for f in Corpus.open(REGRESSIONS).findings() if f.sighting.reproduction_rate == 1]
+
+
+@pytest.mark.parametrize("finding", FINDINGS, ids=lambda finding: finding.id)
+def test_it_still_fails(mlir_opt, finding):
+    release = finding.sighting.compiler.partition(".")[0]
+    compiler = open_compiler(mlir_opt(release), Limits(cpu_seconds=2))
+    if compiler.label != finding.sighting.compiler:
+        pytest.skip(f"found on {finding.sighting.compiler}, and this is {compiler.label}")
+    # What a pass does with memory that is not its own varies from run to run.
+    assert any(replay(finding.sighting, compiler).status is Status.FAILS for _ in range(10))

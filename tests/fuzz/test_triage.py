@@ -1,0 +1,166 @@
+"""The `triage` command, on real compilers."""
+
+import subprocess
+
+import pytest
+
+CRASH = """\
+func.func @model(%input: tensor<2x3xf32>) -> tensor<*xf32> {
+  %a = tosa.abs %input : (tensor<2x3xf32>) -> tensor<2x3xf32>
+  %b = tosa.concat %a, %a {axis = 1 : i32} : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<*xf32>
+  return %b : tensor<*xf32>
+}
+"""
+TRAILER = """
+{-#
+  external_resources: {
+    mlir_reproducer: { pipeline: "builtin.module(tosa-to-tensor)", disable_threading: false }
+  }
+#-}
+"""
+OLD_TILE = """\
+func.func @f(%a: tensor<2x3xi32>) -> tensor<?x?xi32> {
+  %0 = "tosa.tile"(%a) {multiples = array<i64>} : (tensor<2x3xi32>) -> tensor<?x?xi32>
+  return %0 : tensor<?x?xi32>
+}
+"""
+
+
+@pytest.fixture
+def triage(tosafuzz, mlir_opt):
+    def run(text, *flags, releases=(22,), status=0):
+        file = tosafuzz.write("report.txt", text)
+        compilers = [word for release in releases for word in ("--mlir-opt", mlir_opt(release))]
+        found = tosafuzz.json(
+            "triage", file, *compilers, *(["--", *flags] * bool(flags)), status=status
+        )
+        assert file.read_bytes() == text.encode()
+        return found
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        (CRASH, ["-canonicalize", "-tosa-to-tensor"]),
+        (CRASH, ["-pass-pipeline", "builtin.module(func.func(tosa-to-tensor))"]),
+        ("// RUN: not --crash mlir-opt --tosa-to-tensor %s | FileCheck %s\n" + CRASH, []),
+        (CRASH + TRAILER, []),
+        (
+            "\ufeffIt crashes:\r\n```mlir\r\n"
+            + CRASH.replace("\n", "\r\n").replace("  ", "\xa0 ")
+            + "```",
+            [],
+        ),
+    ],
+)
+def test_each_form_of_report_gives_the_same_finding(triage, tosafuzz, text, flags):
+    found = triage(text, *flags)
+    assert (found["kind"], found["ops"], found["pass"]) == (
+        "crash",
+        ["tosa.concat"],
+        "tosa-to-tensor",
+    )
+    assert (found["rule"], found["known"]) == (None, False)
+    assert "func.func @f(%arg0" in tosafuzz.case(found)
+    assert "%0 = tosa.concat %arg0" in tosafuzz.case(found)
+
+
+def test_bytecode(tosafuzz, mlir_opt):
+    bytecode = subprocess.run(
+        [mlir_opt(22), "--emit-bytecode"], input=CRASH.encode(), capture_output=True
+    )
+    (tosafuzz.folder / "model.mlirbc").write_bytes(bytecode.stdout)
+    found = tosafuzz.json(
+        "triage", "model.mlirbc", "--mlir-opt", mlir_opt(22), "--", "--tosa-to-tensor"
+    )
+    assert found["ops"] == ["tosa.concat"]
+
+
+def test_a_second_report_of_a_bug_is_known(triage):
+    first, second = (
+        triage(text, "--tosa-to-tensor") for text in (CRASH, CRASH.replace("f32", "i8"))
+    )
+    assert (second["id"], second["known"]) == (first["id"], True)
+
+
+def test_an_old_report_is_respelled_for_each_release(triage):
+    found = triage(OLD_TILE, "--tosa-infer-shapes", releases=(22, 17, 19))
+    assert (found["kind"], found["rule"]) == ("crash", "tile.multiples-length")
+    statuses = {label[:2]: status for label, status in found["releases"].items()}
+    assert statuses == {"17": "fails", "19": "passes", "22": "passes"}
+
+
+def test_a_bug_among_many_operators_and_other_dialects_comes_out_alone(triage, tosafuzz):
+    type = "tensor<2x3xf32>"
+    lines = [f"  %{n + 1} = tosa.tanh %{n} : ({type}) -> {type}" for n in range(300)]
+    lines[100] = f"  %101 = math.sqrt %100 : {type}"
+    lines[200] = f"  %201 = linalg.copy ins(%200 : {type}) outs(%3 : {type}) -> {type}"
+    head, _, concat, *tail = CRASH.replace("%input", "%0").replace("%a", "%250").splitlines()
+    found = triage("\n".join([head, *lines, concat, *tail]), "--tosa-to-tensor")
+    assert tosafuzz.case(found).count(" = tosa.") == 1
+    assert "linalg.copy" in (tosafuzz.folder / found["case"]).with_name("original.mlir").read_text()
+
+
+def test_a_wrong_result_keeps_its_inputs(triage):
+    found = triage(
+        """func.func @f(%a: tensor<3xf32>) -> tensor<3xf32> {
+          %0 = "tosa.log"(%a) : (tensor<3xf32>) -> tensor<3xf32>
+          %1 = "tosa.exp"(%0) : (tensor<3xf32>) -> tensor<3xf32>
+          return %1 : tensor<3xf32>
+        }""",
+        "--canonicalize",
+        releases=(19, 22),
+    )
+    assert (found["kind"], found["ops"]) == ("wrong-result", ["tosa.exp", "tosa.log"])
+    assert found["difference"]["inputs"][0].startswith("dense<-")
+    assert "expected nan" in found["difference"]["first"]
+
+
+def test_a_flaky_crash_is_labelled_with_its_rate(tosafuzz, mlir_opt, tmp_path):
+    compiler = tmp_path / "mlir-opt"
+    compiler.write_text(
+        f"""#!/bin/sh
+        case "$*" in *--cse*) input=$(cat)
+          case "$input" in *tosa.abs*) echo >> {tmp_path}/count
+            [ $(($(wc -l < {tmp_path}/count) % 3)) = 0 ] && kill -SEGV $$ ;; esac
+          echo "$input" | {mlir_opt(22)} "$@"; exit ;; esac
+        exec {mlir_opt(22)} "$@"
+        """
+    )
+    compiler.chmod(0o755)
+    found = tosafuzz.json(
+        "triage", tosafuzz.write("a.mlir", CRASH), "--mlir-opt", compiler, "--", "--cse"
+    )
+    assert (found["kind"], found["ops"]) == ("crash", ["tosa.abs"])
+    assert 0.2 <= found["reproduction_rate"] <= 0.5
+
+
+def test_nothing_to_reproduce(triage):
+    assert triage(CRASH, "--cse", status=1)["kind"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "message"),
+    [
+        ("Hello,\nit crashes.", [], "report.txt:1"),
+        ("", [], "no MLIR"),
+        (CRASH, ["--no-such-pass"], "no-such-pass"),
+        ("// RUN: mlir-opt --load-pass-plugin=evil.so %s\n" + CRASH, [], "load-pass-plugin"),
+        ("func.func @f(%a: " + "tuple<" * 5000, [], "nest"),
+    ],
+)
+def test_bad_input_gets_one_message(tosafuzz, mlir_opt, text, flags, message):
+    file = tosafuzz.write("report.txt", text)
+    done = tosafuzz("triage", file, "--mlir-opt", mlir_opt(22), "--", *flags, status=2)
+    (line,) = done.stderr.splitlines()
+    assert message in line
+
+
+def test_a_folder_goes_on_past_a_bad_file(tosafuzz, mlir_opt):
+    (tosafuzz.folder / "reports").mkdir()
+    tosafuzz.write("reports/a.mlir", "not MLIR")
+    tosafuzz.write("reports/b.mlir", CRASH + TRAILER)
+    lines = tosafuzz.json("triage", "reports", "--mlir-opt", mlir_opt(22), status=2)
+    assert [line["kind"] for line in lines] == ["none", "crash"]
