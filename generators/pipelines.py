@@ -24,6 +24,10 @@ class Recipe:
     focus: str = ""  # the operators that get most of the attention
     executed: bool = False
 
+    @property
+    def is_sweep(self) -> bool:
+        return self.style is _FAULTS
+
 
 _ONE = (1,)
 _FEW = (2, 2, 2, 3, 3, 4)
@@ -82,6 +86,8 @@ LOWERINGS = (
     "tosa-to-arith",
 )
 APPLY_SCALE = "include-apply-rescale"
+# The passes that rely most on what the verifier has checked.
+SHAPE_READERS = ("tosa-infer-shapes", "canonicalize", "tosa-to-linalg", "tosa-to-tensor")
 # These test or configure the compiler, or write files.
 _LEFT_OUT = ("test", "serialize", "attach-target", "validate", "verify", "pipeline")
 
@@ -143,7 +149,7 @@ def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[
 
     # A faulty program that gets past the verifier can upset any pass.
     victims = choices.shuffled([name for name in names if name in _MAJOR]) or [""]
-    victims.sort(key=lambda name: name not in ("tosa-infer-shapes", "tosa-to-linalg"))
+    victims.sort(key=lambda name: name not in SHAPE_READERS)
     swept = [
         Recipe((with_options(name),) if name else (), _FAULTS, 0.25, 24)
         for name in islice(cycle(victims), sweeps)

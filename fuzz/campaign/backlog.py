@@ -84,6 +84,8 @@ class Backlog:
                 continue
             queue[:] = [entry for entry in queue if not _is_known(entry, known, knowledge)]
             in_all, on_topic = _ONE_AT_A_TIME if _ends_a_process(first) else _TOGETHER
+            if first.symptom.kind is Kind.MISSING_CHECK and not self._turns[topic]:
+                on_topic = 1  # Every rule before more operators for any of them.
             # What is learned from one-operator programs will likely explain the larger ones.
             count = sum(len(entry.ops) <= 1 for entry in queue[:on_topic]) or min(3, on_topic)
             if queue:

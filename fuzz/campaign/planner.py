@@ -19,25 +19,29 @@ from fuzz.campaign.inquiries import Findings, collect_diagnostics, inquire
 from fuzz.campaign.notes import Notes
 from fuzz.campaign.novelty import TABLE_SIZE, add_counts
 from fuzz.campaign.replays import Changes, learn, replay_key
-from fuzz.campaign.units import Haul, Suspect, Unit, UnitResult, recheck, run_unit
-from fuzz.compilers import CompilerRef, offer_of
+from fuzz.campaign.units import Haul, Suspect, Unit, UnitResult, follow_up, recheck, run_unit
+from fuzz.compilers import CompilerRef, offer_of, pipeline_of
 from fuzz.engines import Order
 from fuzz.replay import Replayed, with_answers
 from generators.choices import seeded
-from generators.pipelines import Recipe, recipes
+from generators.pipelines import SHAPE_READERS, Recipe, recipes
 from generators.style import Scope
 from ir.program import Program
+from oracles.case import Case
 from oracles.driver.compiler import Compiler
 from oracles.driver.runner import can_run
+from oracles.kinds import Kind
 
 # For each round: the usual number of cases to compile in a unit, the number of sweeps, and how much
 # of a recipe's surplus to make. At first nearly every case is novel, and small units get every
 # pass tried and the common bugs learned soon.
-_ROUNDS = ((450, 2, 0.25), (1000, 3, 0.25), (1500, 4, 0.4), (2000, 14, 1.0))
+_ROUNDS = ((450, 2, 0.25), (1000, 2, 0.25), (1500, 3, 0.4), (2000, 14, 1.0))
 _MATURE_CASES = 150_000
 _SEEDS_A_UNIT = 300
 _REFUSALS_A_TASK = 120
 _RECHECKS_A_TASK = 10
+_FOLLOW_UPS_A_RULE = 2
+_FOLLOW_UPS_A_TASK = 15
 _GRACE_SECONDS = 1.5
 
 
@@ -69,6 +73,8 @@ class _Subject:
         self.ref, self.notes = CompilerRef.of(compiler), notes
         self.backlog = Backlog(compiler)
         self.refusals: dict[str, Suspect] = {}
+        self.follow_ups: dict[str, list[Program]] = defaultdict(list)  # by the pass to try them on
+        self.compiler = compiler
 
 
 class Planner:
@@ -99,9 +105,11 @@ class Planner:
             self._recheck()
             or (turn % 24 == 22 and self._diagnostics())
             or (turn % 4 == 0 and self._unit())
+            or (turn % 2 == 0 and self._follow_up(least=_FOLLOW_UPS_A_TASK))
             or self._inquiry(only_urgent=True)
             or (turn % lesser_every == 1 and self._inquiry(only_urgent=False))
             or self._unit()
+            or self._follow_up(least=1)
             or self._inquiry(only_urgent=False)
         )
 
@@ -121,7 +129,7 @@ class Planner:
         for number in count(len(_ROUNDS) if self._experienced else 0):
             size, sweeps, share = _ROUNDS[min(number, len(_ROUNDS) - 1)]
             for recipe in recipes(offer, self._choices, any(map(can_run, compilers)), sweeps):
-                surplus = max(1.0, recipe.surplus * share)
+                surplus = recipe.surplus if recipe.is_sweep else max(1.0, recipe.surplus * share)
                 yield replace(recipe, surplus=surplus), max(int(size * recipe.size), 60)
 
     def _unit(self) -> Task | None:
@@ -177,6 +185,14 @@ class Planner:
     def _absorb_haul(self, subject: _Subject, haul: Haul) -> None:
         self._tally.hits += haul.hits
         subject.backlog.add(haul.suspects)
+        # A program that gets past the verifier is the likeliest of all to bring a pass down.
+        rules = Counter[str]()
+        for case, symptom in haul.suspects:
+            rules[symptom.key] += 1
+            missed = symptom.kind is Kind.MISSING_CHECK and not symptom.in_pipeline
+            if missed and rules[symptom.key] <= _FOLLOW_UPS_A_RULE:
+                for name in SHAPE_READERS:
+                    subject.follow_ups[name].append(case.program)
         knowledge = subject.notes.knowledge = subject.notes.knowledge.with_triggers(haul.triggers)
         for refusal in haul.refusals:
             if refusal.symptom.key not in knowledge.diagnostics:
@@ -191,6 +207,16 @@ class Planner:
                 return Task(
                     work, partial(self._absorb_haul, subject), partial(waiting.extend, cases)
                 )
+        return None
+
+    def _follow_up(self, least: int) -> Task | None:
+        for subject in self._subjects:
+            for name, programs in subject.follow_ups.items():
+                if len(programs) >= least:
+                    pipeline = pipeline_of([(name, "")], subject.compiler)
+                    cases = [Case(program, pipeline) for program in subject.follow_ups.pop(name)]
+                    work = partial(follow_up, subject.ref, cases, subject.notes.knowledge)
+                    return Task(work, partial(self._absorb_haul, subject))
         return None
 
     def _inquiry(self, only_urgent: bool) -> Task | None:

@@ -24,7 +24,7 @@ from oracles.case import Case, Observation, Symptom
 from oracles.checks import diagnose, missing_check
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
-from oracles.driver.outcomes import Accepted
+from oracles.driver.outcomes import Accepted, Crashed, Exceeded
 from oracles.driver.runner import can_run
 from oracles.kinds import Kind
 from oracles.meaning import has_one_meaning
@@ -198,3 +198,17 @@ def recheck(ref: CompilerRef, cases: Sequence[Case], knowledge: Knowledge) -> Ha
     run_verifier(observations, backend)
     run_pipelines(observations, backend)
     return sort_out(observations, knowledge)
+
+
+def follow_up(ref: CompilerRef, cases: Sequence[Case], knowledge: Knowledge) -> Haul:
+    """Looks only for crashes and hangs, among cases that the verifier is known to accept."""
+    observations = [seen for case in cases if (seen := prepare(case, load(ref)))]
+    pipeline = cases[0].pipeline
+    costly = [
+        t for t in knowledge.triggers if t.is_costly and t.passes <= {p.name for p in pipeline}
+    ]
+    safe, _ = _avoiding(costly, observations)
+    backend = Batch(load(ref), chunk_size=1, breakdowns=4 * _BREAKDOWNS)
+    for seen, outcome in zip(safe, backend.compile([s.text for s in safe], pipeline), strict=True):
+        seen.compiled = outcome
+    return sort_out([s for s in safe if isinstance(s.compiled, Crashed | Exceeded)], knowledge)

@@ -40,8 +40,8 @@ FOUNDING_FAULTS = {
 
 @pytest.mark.parametrize("release", FOUNDING_FAULTS)
 def test_a_default_run_finds_the_founding_faults(tosafuzz, mlir_opt, release):
-    result = tosafuzz.json("run", "--mlir-opt", mlir_opt(release), "--seed", 1, "--cases", 14_000)
-    assert result["cases"] == 14_000
+    result = tosafuzz.json("run", "--mlir-opt", mlir_opt(release), "--seed", 1, "--cases", 3000)
+    assert result["cases"] == 3000
     found = {
         f"{f['kind']} {f['rule']}".removeprefix("missing-check "): f for f in result["findings"]
     }

@@ -88,7 +88,7 @@ def fewer_axes(case: Case, function: Op) -> Iterator[Case]:
                 return shape[:axis] + shape[axis + 1 :] if len(shape) == rank else shape
 
             def relist(old: Sequence[int], rank: int = rank, axis: int = axis) -> Sequence[int]:
-                each = len(old) // rank if len(old) in (rank, 2 * rank) else 0
+                each = 2 if len(old) >= 2 * rank else 1
                 return [*old[: axis * each], *old[(axis + 1) * each :]]
 
             yield from _reshaped(case, function, reshape, relist, axis)
