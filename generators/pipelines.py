@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle, islice
+from itertools import cycle
 from typing import TypeAlias
 
 from generators.choices import Choices
@@ -50,6 +50,8 @@ _RUNNING = Style(
 _CONVOLUTIONS = "conv2d conv3d depthwise_conv2d transpose_conv2d fully_connected"
 _REDUCTIONS = "reduce_sum reduce_product reduce_max reduce_min reduce_all reduce_any"
 _ARITHMETIC = f"{_CONVOLUTIONS} matmul resize rescale negate mul table clamp"
+# Their lists of sizes can be wrong in far more ways than other operators' attributes can.
+_LAYOUT = "reshape tile slice pad transpose concat"
 _FOLDING = f"add sub mul intdiv cast equal greater greater_equal select reshape slice {_REDUCTIONS}"
 
 # The styles, sizes, surpluses and focus for the passes that do most. Any other pass gets _MINOR.
@@ -151,10 +153,11 @@ def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[
     victims = choices.shuffled([name for name in names if name in _MAJOR]) or [""]
     victims.sort(key=lambda name: name not in SHAPE_READERS)
     swept = [
-        Recipe((with_options(name),) if name else (), _FAULTS, 0.25, 24)
-        for name in islice(cycle(victims), sweeps)
+        Recipe((with_options(name),) if name else (), _FAULTS, 0.25, 24, focus)
+        for name, focus, _ in zip(cycle(victims), cycle((_LAYOUT, "", "")), range(sweeps))
     ]
-    return _spread(swept, found)
+    # The broadest checks come first, so that even a short run has made them.
+    return swept[:2] + _spread(swept[2:], found)
 
 
 def _spread(some: list[Recipe], others: list[Recipe]) -> list[Recipe]:

@@ -7,7 +7,7 @@ from ir.attributes import Array, Dense, Number, Scalar
 from ir.types import ShapeType, Tensor
 
 # Each limit in the spec, the width of each integer, and one past them.
-_LIMITS = (16, 32, 62, 64, 256, 2048, 8192, 16384, 2**15, 2**31, 2**32, 2**62, 2**63)
+_LIMITS = (16, 32, 62, 64, 256, 2048, 2048, 8192, 8192, 16384, 2**15, 2**31, 2**32, 2**62, 2**63)
 _LONGEST_LIST = 16
 
 
@@ -43,7 +43,7 @@ def _wrong(site: Site, numbers: list[Number], index: int) -> Number:
             # What is a limit for this number often follows from the rank or from its neighbour.
             ranks = [len(site.tensor(position).shape or ()) for position in site.tensors()]
             return choices.pick([*ranks, 16 * numbers[index - 1], -17, -65, 64])
-    return choices.pick(_LIMITS) + choices.pick((0, 1, -1))
+    return choices.pick(_LIMITS) + choices.pick((0, 1, 0, -1))
 
 
 def change_numbers(site: Site) -> bool:
@@ -110,4 +110,4 @@ def _is_list(site: Site, place: str | int) -> bool:
     return isinstance(type, ShapeType) or len(site.tensor(place).shape or ()) == 1
 
 
-FAULTS = {change_numbers: 14, change_length: 5, placeholder: 2, change_data: 1}
+FAULTS = {change_numbers: 14, change_length: 5, placeholder: 3, change_data: 1}

@@ -15,6 +15,12 @@ def _set_region(site: Site, index: int, block: Block) -> None:
     site.op = replace(site.op, regions=(*regions[:index], block, *regions[index + 1 :]))
 
 
+def _zeros(value: Value) -> Op:
+    assert isinstance(value.type, Tensor)
+    element = storage(value.type.element)
+    return constant(value, Dense(Tensor(value.type.shape, element), pool(element, "small")[:1]))
+
+
 def change_arguments(site: Site) -> bool:
     if not site.op.regions:
         return False
@@ -35,6 +41,21 @@ def change_arguments(site: Site) -> bool:
             )
         case _:
             site.retype(first, Tensor(type.shape, "i16"))
+    return True
+
+
+def change_yield(site: Site) -> bool:
+    """A region yields a tensor of other sizes, which vague results may hide."""
+    region = site.op.regions[-1] if site.op.regions else None
+    if not region or not region.ops or not region.ops[-1].operands:
+        return False
+    *ops, end = region.ops
+    name, type = end.operands[0]
+    if not isinstance(type, Tensor) or not type.shape:
+        return False
+    other = Value(f"%other{name[1:]}", Tensor((9,) * len(type.shape), type.element))
+    ops += [_zeros(other), replace(end, operands=(other, *end.operands[1:]))]
+    _set_region(site, len(site.op.regions) - 1, Block(region.arguments, tuple(ops)))
     return True
 
 
@@ -62,16 +83,7 @@ def ignore_inputs(site: Site) -> bool:
     types = [value.type for value in region.arguments]
     if not all(isinstance(type, Tensor) and type.is_static for type in types):
         return False
-    constants = [
-        constant(
-            value,
-            Dense(
-                Tensor(type.shape, storage(type.element)), pool(storage(type.element), "small")[:1]
-            ),
-        )
-        for value in region.arguments
-        if isinstance(type := value.type, Tensor)
-    ]
+    constants = map(_zeros, region.arguments)
     _set_region(site, len(site.op.regions) - 1, Block((), (*constants, *region.ops)))
     return True
 
@@ -103,4 +115,11 @@ def nest_deeper(site: Site) -> bool:
     return True
 
 
-FAULTS = {change_arguments: 6, capture: 4, ignore_inputs: 1, change_form: 1, nest_deeper: 2}
+FAULTS = {
+    change_arguments: 6,
+    change_yield: 2,
+    capture: 4,
+    ignore_inputs: 1,
+    change_form: 1,
+    nest_deeper: 2,
+}

@@ -108,5 +108,5 @@ def clamp(b: Builder, name: str, x: Value, types: Signature) -> Value:
 @generates("table")
 def table(b: Builder, name: str, x: Value, types: Signature) -> Value:
     length = 256 if describe(element_of(x)).bits == 8 else 513
-    lookup = b.tensor((length,), types.operands[1], b.choices.pick(FLAVOURS))
+    lookup = b.tensor((length,), types.operands[1], b.choices.pick(("edge", *FLAVOURS)))
     return b.emit(name, (x, lookup), types.results[0])

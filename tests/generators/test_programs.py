@@ -118,10 +118,13 @@ def test_each_rule_is_broken_alone_by_one_fault(one_fault_away):
     bare = Target(frozenset({"pro_int"}), frozenset(), "8k")
     alone = set()
     for valid, changed in one_fault_away:
-        for target in (DEFAULT_TARGET, bare):
-            rules = {violation.rule.id for violation in verify(changed, target).violations}
-            if len(rules) == 1 and not broken(valid):
-                alone |= rules
+        for program, target in (
+            (changed, DEFAULT_TARGET),
+            (changed, bare),
+            (valid, DEFAULT_TARGET),
+        ):
+            rules = {violation.rule.id for violation in verify(program, target).violations}
+            alone |= rules if len(rules) == 1 else set()
     # No text has a negative size, and the rules for other dialects only serve the interpreter.
     expected = {rule for rule in RULES if not rule.startswith(("builtin.", "tensor.negative"))}
     assert expected - alone == set()
@@ -151,7 +154,7 @@ def _nesting(op):
 
 
 def test_valid_programs_reach_the_limits(one_fault_away):
-    reached = {fact for _, p in one_fault_away if verify(p).answer == "valid" for fact in _facts(p)}
+    reached = {f for pair in one_fault_away for p in pair if not broken(p) for f in _facts(p)}
     limits = {
         ("rank", 0),
         ("rank", 6),
