@@ -9,6 +9,8 @@ from ir.attributes import Array, Attribute, Enum, TypeAttr
 from ir.program import Value
 from oracles.spec.signatures import Signature
 
+_LARGEST_NUMERATOR = 2048
+
 
 class _Window(NamedTuple):
     kernel: int
@@ -132,9 +134,11 @@ def resize(b: Builder, name: str, x: Value, types: Signature) -> Value:
         span = (size - 1) * up - offset
         # The border is what makes the last sample fall on a step.
         fitting = [n for n in (0, *range(-down, up)) if span + n >= 0 and (span + n) % down == 0]
-        scale += [up, down]
-        offsets.append(offset)
-        borders.append(choices.pick(fitting))
+        # The fraction need not be in its lowest terms.
+        common = _LARGEST_NUMERATOR // up if choices.percent(4) else 1
+        scale += [up * common, down * common]
+        offsets.append(offset * common)
+        borders.append(choices.pick(fitting) * common)
     widens = types.results[0] != element_of(x)
     bilinear = widens or (element_of(x)[0] in "fb" and choices.percent(50))
     mode = Enum("resize_mode", "BILINEAR" if bilinear else "NEAREST_NEIGHBOR")
