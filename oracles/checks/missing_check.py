@@ -24,7 +24,7 @@ def check(seen: Observation) -> Symptom | None:
     if validates and all(map(is_validation, pipeline)) and isinstance(seen.compiled, Accepted):
         options = " ".join(step.options for step in pipeline)
         for violation in seen.broken(Layer.CONFORMANCE):
-            if is_in_spec(violation.op.name) and not _is_waived(violation.rule.id, options):
+            if _is_binding(violation) and not _is_waived(violation.rule.id, options):
                 return None if _computes_shapes(seen) else _missed(violation, in_pipeline=True)
     return None
 
@@ -38,6 +38,13 @@ def _computes_shapes(seen: Observation) -> bool:
         for op in walk(seen.case.program.ops)
         for result in op.results
     )
+
+
+def _is_binding(violation: Violation) -> bool:
+    """The spec sets no types or ranks for the lists of tensors that some operators take."""
+    name, rule = violation.op.name, violation.rule.id
+    takes_lists = name in OPERATORS and OPERATORS[name].family in ("custom", "control_flow")
+    return is_in_spec(name) and not (takes_lists and rule in ("types.combination", "level.rank"))
 
 
 def _is_waived(rule: str, options: str) -> bool:
