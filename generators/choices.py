@@ -1,6 +1,6 @@
 """The one source of every decision. Engines differ only in where the numbers come from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from random import Random
 from typing import TypeVar
 
@@ -34,7 +34,7 @@ def seeded(seed: int | str) -> Choices:
     return Choices(lambda count: int(random() * count))
 
 
-def from_bytes(data: bytes) -> Choices:
+def from_bytes(data: Iterable[int]) -> Choices:
     """Each choice takes a byte, or two for a wide one. When they run out, every choice is 0."""
     stream = iter(data)
 

@@ -36,7 +36,7 @@ from oracles.kinds import Kind
 # of a recipe's surplus to make. At first nearly every case is novel, and small units get every
 # pass tried and the common bugs learned soon.
 _ROUNDS = ((450, 2, 0.25), (1000, 2, 0.25), (1500, 3, 0.4), (2000, 14, 1.0))
-_MATURE_CASES = 150_000
+_MATURE_CASES = 80_000
 _SEEDS_A_UNIT = 300
 _REFUSALS_A_TASK = 120
 _RECHECKS_A_TASK = 10
@@ -99,15 +99,15 @@ class Planner:
     def next_task(self) -> Task | None:
         """None when nothing can be done until a result comes back."""
         turn = next(self._turns)
-        # Another trigger for a known bug is worth little once the common ones are learned.
-        lesser_every = 2 if self._tally.cases < _MATURE_CASES and not self._experienced else 4
+        # More triggers and diagnostics are worth less once the common ones are known.
+        is_young = self._tally.cases < _MATURE_CASES and not self._experienced
         return (
             self._recheck()
-            or (turn % 24 == 22 and self._diagnostics())
+            or (turn % (12 if is_young else 24) == 10 and self._diagnostics())
             or (turn % 4 == 0 and self._unit())
             or (turn % 2 == 0 and self._follow_up(least=_FOLLOW_UPS_A_TASK))
             or self._inquiry(only_urgent=True)
-            or (turn % lesser_every == 1 and self._inquiry(only_urgent=False))
+            or (turn % (2 if is_young else 4) == 1 and self._inquiry(only_urgent=False))
             or self._unit()
             or self._follow_up(least=1)
             or self._inquiry(only_urgent=False)

@@ -8,6 +8,7 @@ import hashlib
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
 from fuzz.engines import Harvest, Order
@@ -23,6 +24,7 @@ if find_spec("atheris") is None:
 
 # One style for every unit, so that a kept input goes on meaning the same program.
 STYLE = Style(faulty=50)
+_INPUT_BYTES = 96
 _LIMITS = Limits(cpu_seconds=600)
 
 
@@ -35,15 +37,17 @@ def produce(order: Order) -> Harvest:
     kept = set(order.kept_inputs)
     with TemporaryDirectory(dir=own_janitor().scratch) as name:
         folder = Path(name)
-        for data in kept:
+        # From nothing, libFuzzer would take long to reach inputs that make whole programs.
+        starters = [Random(order.seed + n).randbytes(_INPUT_BYTES) for n in range(order.count // 8)]
+        for data in kept.union(starters):
             (folder / input_name(data)).write_bytes(data)
         completed = execute(
             [
-                *(sys.executable, "-m", "fuzz.engines.atheris_targets", "programs"),
+                *(sys.executable, "-m", "fuzz.atheris_targets", "programs"),
                 *(str(order.scope.release), ",".join(sorted(order.scope.operators)), name),
                 f"-seed={order.seed % 2**31 + 1}",
                 f"-runs={len(kept) + 2 * order.count}",
-                *("-max_len=192", "-len_control=0", "-reload=0", "-verbosity=0"),
+                *(f"-max_len={_INPUT_BYTES}", "-len_control=0", "-reload=0", "-verbosity=0"),
             ],
             "",
             _LIMITS,
@@ -52,8 +56,9 @@ def produce(order: Order) -> Harvest:
     tried = dict.fromkeys(map(bytes.fromhex, completed.stdout.split()))
     if not tried:
         raise InputError(f"Atheris did not run: {completed.stderr.strip()[-300:]}")
-    # Inputs that reached new code come first.
-    fresh = sorted((data for data in tried if data not in kept), key=lambda d: d not in found)
+    # The kept inputs are run first, and were judged when they were new.
+    fresh = list(tried)[len(kept) :]
+    fresh = fresh[:: max(1, len(fresh) // order.count)][: order.count]
     scope = order.scope._replace(favoured=frozenset())
-    samples = [generate(from_bytes(data), scope, STYLE) for data in fresh[: order.count]]
-    return Harvest(samples, tuple(sorted(found - kept)))
+    samples = [generate(from_bytes(data), scope, STYLE) for data in fresh]
+    return Harvest(samples, tuple(sorted(found.difference(kept, starters))))

@@ -1,11 +1,14 @@
 """Atheris targets. Arguments after a target's own go to libFuzzer.
 
-python -m fuzz.engines.atheris_targets parser INPUTS_FOLDER -max_total_time=600
-python -m fuzz.engines.atheris_targets programs RELEASE OPERATORS INPUTS_FOLDER -runs=1000
+python -m fuzz.atheris_targets parser INPUTS_FOLDER -max_total_time=600
+python -m fuzz.atheris_targets programs RELEASE OPERATORS INPUTS_FOLDER -runs=1000
+
+Nothing of ours is imported before it is instrumented, which is why this is not in `engines`.
 """
 
 import sys
 from collections.abc import Callable
+from operator import length_hint
 
 import atheris
 
@@ -32,7 +35,7 @@ def parser_target() -> Target:
 
 
 def programs_target(release: int, operators: str) -> Target:
-    """Prints each input, and runs the verifier on the program that it stands for."""
+    """Verifies the program that an input stands for, and prints the bytes that it took."""
     with atheris.instrument_imports(include=["oracles.spec"]):
         from oracles.spec.verifier import verify
     from fuzz.engines.atheris_engine import STYLE
@@ -43,8 +46,9 @@ def programs_target(release: int, operators: str) -> Target:
     scope = Scope(frozenset(operators.split(",")), release)
 
     def target(data: bytes) -> None:
-        print(data.hex(), flush=True)
-        verify(generate(from_bytes(data), scope, STYLE).program)
+        unread = iter(data)
+        verify(generate(from_bytes(unread), scope, STYLE).program)
+        print(data[: len(data) - length_hint(unread)].hex(), flush=True)
 
     return target
 
