@@ -249,9 +249,12 @@ class Planner:
         self._tally.seen[finding.id] = None
         if is_new:
             changes.new.append(finding.id)
+        elif finding.id in changes.fixed:
+            # Its old case passes, but the bug was never gone.
+            changes.fixed.remove(finding.id)
+            self._corpus.update(finding.id, lambda old: replace(old, state=State.KNOWN))
         elif finding.state is State.REGRESSED and finding.id not in changes.regressed:
             changes.regressed.append(finding.id)
-            changes.fixed[:] = [id for id in changes.fixed if id != finding.id]
         if replay_key(finding.sighting) != replay_key(sighting):
             return
         for subject, answer in zip(self._subjects, replays, strict=True):
