@@ -216,7 +216,10 @@ def _sightings(failure: Failure) -> list[Sighting]:
         # What cannot be respelled may still be reduced as a program, in its own spelling.
         with suppress(ParseError):
             as_written = replace(seen.case, program=parse(seen.case.verbatim), verbatim=None)
-            again = failure_of(as_written, Alone(compiler))
+            tries = FLAKY_TRIES if symptom.kind is Kind.CRASH else 1
+            again = next(
+                filter(None, (failure_of(as_written, Alone(compiler)) for _ in range(tries))), None
+            )
             if again and is_same_failure(again[1], symptom):
                 failure = seen, symptom = again
     repeats = (failure_of(seen.case, Alone(compiler), symptom.in_pipeline) for _ in range(2))

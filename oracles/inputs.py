@@ -9,7 +9,7 @@ from ir.attributes import Dense
 from ir.elements import describe
 from ir.program import Op, Program, Value
 from ir.types import Tensor
-from oracles.samples import FLAVOURS, POOL_SIZE, Flavour, sample
+from oracles.samples import FLAVOURS, POOL_SIZE, Flavour, extremes, sample
 from oracles.spec.interpreter import EvaluationError, Result, Unsupported, evaluate
 
 _MAX_ELEMENTS = 1 << 18
@@ -102,7 +102,7 @@ def _draw(
             inputs[argument.name] = given[argument.name]  # It may be an index or a shift.
             continue
         data = sample(shape, element, flavour, random.randrange(POOL_SIZE))
-        # Some faults need a whole row of one edge value.
-        splat = flavour == "edge" and random.random() < 0.4
-        inputs[argument.name] = Dense(data.type, data.values[:1]) if splat else data
+        if flavour == "edge" and random.random() < 0.4:  # Some faults need a whole row of these.
+            data = Dense(data.type, (random.choice(extremes(element)),))
+        inputs[argument.name] = data
     return inputs

@@ -38,6 +38,14 @@ def pool(element: str, flavour: Flavour) -> tuple[Number, ...]:
     return tuple(values[: 2 * POOL_SIZE])
 
 
+@lru_cache(maxsize=64)
+def extremes(element: str) -> tuple[Number, ...]:
+    """The ends of the type's range, 0, and what is no number."""
+    values = pool(element, "edge")
+    numbers = [value for value in values if not math.isnan(value)]
+    return min(numbers), max(numbers), values[0], *[v for v in values if math.isnan(v)][:1]
+
+
 def is_float(element: str) -> bool:
     return describe(element).kind == "float"
 

@@ -155,28 +155,6 @@ def test_a_planted_fault_is_found_and_reduced(tosafuzz, planted, fault, kind, op
     assert any(verdict["kind"] != kind for verdict in verdicts)
 
 
-def test_an_executed_wrong_result_runs_without_tosafuzz(tosafuzz, mlir_opt):
-    compiler = mlir_opt(22).resolve()
-    flags = ("--ops", "reduce_max", "--seed", 1, "--cases", 2200)
-    findings = tosafuzz.json("run", "--mlir-opt", compiler, *flags)["findings"]
-    finding = next(
-        f for f in findings if f["kind"] == "wrong-result" and f["pass"] == "tosa-to-linalg"
-    )
-    assert "expected -inf" in finding["difference"]["first"]
-    case = tosafuzz.folder / finding["case"]
-    (library,) = sorted((compiler.parent.parent / "lib").glob("libmlir_c_runner_utils.so*"))[-1:]
-    lowered = subprocess.run([compiler, case, *finding["flags"]], capture_output=True, check=True)
-    runner = [
-        compiler.with_name("mlir-runner"),
-        "-entry-point-result=void",
-        f"-shared-libs={library}",
-    ]
-    printed = subprocess.run(runner, input=lowered.stdout, capture_output=True, check=True).stdout
-    file_check = [compiler.with_name("FileCheck"), case]
-    assert subprocess.run(file_check, input=printed, capture_output=True).returncode == 1
-    assert subprocess.run(file_check, input=b"1, \n-inf, \n").returncode == 0
-
-
 @pytest.mark.parametrize("tool", ["tosa-opt", "iree-opt"])
 def test_other_tools_can_be_the_compiler(tosafuzz, tool, on_path):
     flags = ("--mlir-opt", on_path(tool), "--ops", "slice", "--seed", 1, "--cases", 600)

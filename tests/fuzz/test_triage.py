@@ -118,6 +118,30 @@ def test_a_wrong_result_keeps_its_inputs(triage):
     assert "expected nan" in found["difference"]["first"]
 
 
+def test_an_executed_wrong_result_runs_without_tosafuzz(triage, tosafuzz, mlir_opt):
+    compiler = mlir_opt(22).resolve()
+    finding = triage(
+        """func.func @main(%a: tensor<2x3xf32>) -> tensor<1x3xf32> {
+          %0 = tosa.reduce_max %a {axis = 0 : i32} : (tensor<2x3xf32>) -> tensor<1x3xf32>
+          return %0 : tensor<1x3xf32>
+        }"""
+    )
+    assert (finding["kind"], finding["pass"]) == ("wrong-result", "tosa-to-linalg")
+    assert "expected -inf" in finding["difference"]["first"]
+    case = tosafuzz.folder / finding["case"]
+    (library,) = sorted((compiler.parent.parent / "lib").glob("libmlir_c_runner_utils.so*"))[-1:]
+    lowered = subprocess.run([compiler, case, *finding["flags"]], capture_output=True, check=True)
+    runner = [
+        compiler.with_name("mlir-runner"),
+        "-entry-point-result=void",
+        f"-shared-libs={library}",
+    ]
+    printed = subprocess.run(runner, input=lowered.stdout, capture_output=True, check=True).stdout
+    file_check = [compiler.with_name("FileCheck"), case]
+    assert subprocess.run(file_check, input=printed, capture_output=True).returncode == 1
+    assert subprocess.run(file_check, input=b"1, \n-inf, \n").returncode == 0
+
+
 def test_a_flaky_crash_is_labelled_with_its_rate(tosafuzz, mlir_opt, tmp_path):
     compiler = tmp_path / "mlir-opt"
     compiler.write_text(

@@ -102,7 +102,7 @@ CONTRADICTION = function(
         (CONTRADICTION, "tosa-infer-shapes", None),
         (negated_twice("i8"), "canonicalize", "wrong-result"),
         (negated_twice("i32"), "canonicalize", None),  # Where it overflows, anything goes.
-        (unary("reduce_max %a {axis = 0 : i32}", "1xf32", "1xf32"), "run", "wrong-result"),
+        (unary("reduce_max %a {axis = 0 : i32}", "2xf32", "1xf32"), "run", "wrong-result"),
         (unary("reduce_max %a {axis = 0 : i32}", "?x2xi32", "1x2xi32"), "run", None),
     ],
 )
