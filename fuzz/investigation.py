@@ -194,11 +194,10 @@ def _confirm(reduced: Failure, custom: str | None, original: Failure) -> Sightin
     compiler, symptom = reduced[0].compiler, reduced[1]
     generic, whole = (generic_text(seen.case, compiler) for seen, _ in (reduced, original))
     forms = [replace(reduced[0].case, verbatim=text) for text in (custom, generic) if text]
-    forms.append(replace(original[0].case, verbatim=whole))
     retries = forms[:1] * FLAKY_TRIES if symptom.kind is Kind.CRASH else []
-    for tried, case in enumerate(forms + retries):
+    for tried, case in enumerate([*forms, *retries, replace(original[0].case, verbatim=whole)]):
         if failure := _again(case, compiler, symptom):
-            rate = _reproduction_rate(case, compiler, symptom, tried >= len(forms))
+            rate = _reproduction_rate(case, compiler, symptom, tried > 0 and bool(retries))
             header = f"// RUN: {opt_command(flags_of(original[0].case, compiler))}\n\n"
             return _sighting(failure, case.verbatim or "", header + whole, rate)
     return None
@@ -217,9 +216,7 @@ def _reproduction_rate(case: Case, compiler: Compiler, like: Symptom, has_passed
         return 1.0
     if not has_passed and _again(case, as_for_users, like):
         return 1.0
-    return sum(bool(_again(case, as_for_users, like)) for _ in range(FLAKY_TRIES)) / (
-        FLAKY_TRIES + 1
-    )
+    return sum(bool(_again(case, as_for_users, like)) for _ in range(FLAKY_TRIES)) / FLAKY_TRIES
 
 
 def _sighting(failure: Failure, text: str, original: str, rate: float) -> Sighting:
