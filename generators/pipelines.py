@@ -52,12 +52,18 @@ _REDUCTIONS = "reduce_sum reduce_product reduce_max reduce_min reduce_all reduce
 _ARITHMETIC = f"{_CONVOLUTIONS} matmul resize rescale negate mul table clamp"
 # Their lists of sizes can be wrong in far more ways than other operators' attributes can.
 _LAYOUT = "reshape tile slice pad transpose concat"
+_AROUND_TOSA = "tensor.reshape tensor.cast tensor.collapse_shape tensor.expand_shape tensor.extract"
 _FOLDING = f"add sub mul intdiv cast equal greater greater_equal select reshape slice {_REDUCTIONS}"
 
 # The styles, sizes, surpluses and focus for the passes that do most. Any other pass gets _MINOR.
 _Batches: TypeAlias = tuple[tuple[Style, float, float, str], ...]
 _MAJOR: dict[str, _Batches] = {
-    "canonicalize": ((_FOLDS, 1.4, 4, _FOLDING), (_CHAINS, 1, 1, ""), (_VAGUE, 0.6, 6, "")),
+    "canonicalize": (
+        (_FOLDS, 1.4, 4, _FOLDING),
+        (_CHAINS, 1, 1, ""),
+        (_VAGUE, 0.5, 6, ""),
+        (_VAGUE, 0.5, 2, _AROUND_TOSA),
+    ),
     "tosa-to-linalg": ((_LOWERING, 0.8, 7, ""),) * 2,
     "tosa-to-linalg-named": (
         (_LOWERING, 0.8, 7, f"{_CONVOLUTIONS} matmul avg_pool2d max_pool2d transpose"),

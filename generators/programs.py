@@ -7,7 +7,7 @@ from generators.builder import Builder
 from generators.choices import Choices
 from generators.faults import inject
 from generators.graph import begin, extend
-from generators.registry import GENERATORS
+from generators.registry import GENERATORS, full_name
 from generators.style import Scope, Style
 from generators.vagueness import blur
 from ir.attributes import Dense
@@ -28,7 +28,7 @@ class Sample(NamedTuple):
 
 def scope_of(available: Iterable[str], release: int, wanted: Iterable[str] = ()) -> Scope:
     """The wanted operators, named with or without "tosa.", or else all that are available."""
-    names = {name if "." in name else f"tosa.{name}" for name in wanted}
+    names = set(map(full_name, wanted))
     if unknown := sorted(names - GENERATORS.keys() - CONSTANTS):
         raise InputError(f"--ops: there is no generator for {unknown[0]}")
     operators = frozenset(available) & (names or set(GENERATORS)) & GENERATORS.keys()

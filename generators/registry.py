@@ -28,6 +28,10 @@ class Generator:
 GENERATORS: dict[str, Generator] = {}
 
 
+def full_name(name: str) -> str:
+    return name if "." in name else f"tosa.{name}"
+
+
 def generates(
     names: str,
     ranks: range | int = ANY_RANK,
@@ -40,8 +44,7 @@ def generates(
 
     def register(generate: Generate) -> Generate:
         span = range(ranks, ranks + 1) if isinstance(ranks, int) else ranks
-        for short in names.split():
-            name = short if "." in short else f"tosa.{short}"
+        for name in map(full_name, names.split()):
             GENERATORS[name] = Generator(
                 name, generate, span, weight, main_operand, types_of or name
             )

@@ -35,7 +35,7 @@ def blur(function: Op, choices: Choices) -> Op:
             values = [value for value in values if choices.percent(50)]
         case 3:
             values = values[len(body.arguments) :]
-    manner = choices.pick((0, 1, 2, 3, 4, 5, 5))
+    manner = choices.pick((0, 1, 2, 2, 3, 4, 5, 5))
     axis = choices.below(4)
     changes = {
         value.name: Value(value.name, vaguer(value, choices, manner, axis, value.name in ranked))
@@ -52,7 +52,7 @@ def vaguer(value: Value, choices: Choices, manner: int, axis: int, keep_rank: bo
     if manner <= 1 and shape:  # The same axis everywhere, like a batch.
         hidden = axis % len(shape) * manner
         return Tensor((*shape[:hidden], None, *shape[hidden + 1 :]), element)
-    if manner == 2:
+    if manner in (2, 5):
         return Tensor((None,) * len(shape), element)
     if manner == 4 and not keep_rank and choices.percent(50):
         return Tensor(None, element)

@@ -25,6 +25,7 @@ from fuzz.engines import Order
 from fuzz.replay import Replayed, with_answers
 from generators.choices import seeded
 from generators.pipelines import SHAPE_READERS, Recipe, recipes
+from generators.registry import full_name
 from generators.style import Scope
 from ir.program import Program
 from oracles.case import Case
@@ -143,7 +144,7 @@ class Planner:
         recipe, budget = next(self._recipes)
         size = int(min(budget * recipe.surplus, left))
         self._ordered += size
-        focus = {f"tosa.{name}" for name in recipe.focus.split()}
+        focus = set(map(full_name, recipe.focus.split()))
         scope = plan.scope._replace(favoured=plan.scope.operators & focus)
         counts = self._counts[tuple(name for name, _ in recipe.passes[-2:])]
         unit = Unit(

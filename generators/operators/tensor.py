@@ -28,7 +28,7 @@ def _size(b: Builder, x: Value, size: int) -> Value:
     return _index(b, size)
 
 
-@generates("tensor.reshape", range(1, 4), weight=4, types_of=_DATA)
+@generates("tensor.reshape", range(1, 4), weight=5, types_of=_DATA)
 def reshape(b: Builder, name: str, x: Value, types: Signature) -> Value:
     sizes = sizes_of(x)
     new = refactored(b, sizes, b.choices.pick((len(sizes), len(sizes), 1, 2, 3)))
