@@ -233,7 +233,7 @@ def _sighting(failure: Failure, text: str, original: str, rate: float) -> Sighti
         flags=flags_of(seen.case, compiler),
         case=case_file(seen, symptom, violation, text),
         original=original,
-        output=symptom.log,
+        output=symptom.log.replace(str(compiler.path), compiler.path.name),
         compiler=compiler.label,
         compiler_identity=compiler.identity,
         compiler_version=compiler.version,

@@ -5,8 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from ir.attributes import Dense
+from ir.attributes import Dense, TypeAttr
 from ir.edit import constant, constants_in, is_constant
+from ir.elements import describe
 from ir.program import Op, Program, Value, walk
 from ir.types import Tensor
 from oracles.driver.passes import Pipeline
@@ -32,6 +33,7 @@ _EXACT_PASSES = frozenset(
     }
 )
 
+_SUMMING_FAMILIES = ("conv", "matmul", "pool", "resize")
 # Where the dialect is looser than the spec on purpose.
 _TOLERATED_RULES = ("types.", "level.", "broadcast.rank", "operand.constant")
 
@@ -42,7 +44,20 @@ def keeps_values(pipeline: Pipeline) -> bool:
 
 
 def has_one_meaning(verdict: Verdict) -> bool:
-    return all(is_tolerated(violation.rule) for violation in verdict.violations)
+    return all(is_tolerated(v.rule) and not _narrows(v.op) for v in verdict.violations)
+
+
+def _narrows(op: Op) -> bool:
+    """Sums in a type that cannot hold the operands may round them first, or may not."""
+    if op.name not in OPERATORS or OPERATORS[op.name].family not in _SUMMING_FAMILIES:
+        return False
+    operands, sums = (
+        [value.type.element for value in values if isinstance(value.type, Tensor)]
+        for values in (op.operands, op.results)
+    )
+    if isinstance(accumulator := op.attributes.get("acc_type"), TypeAttr):
+        sums.append(str(accumulator.type))
+    return any(a != b and describe(a).bits >= describe(b).bits for a in operands for b in sums)
 
 
 def is_tolerated(rule: Rule) -> bool:

@@ -1,5 +1,6 @@
 """The checked-in findings still fail on the compilers that they were found on."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,13 +12,18 @@ from oracles.driver.probe import open_compiler
 from oracles.driver.process import Limits
 
 REGRESSIONS = Path(__file__).parents[2] / "corpus" / "regressions"
-FINDINGS = [f for f in Corpus.open(REGRESSIONS).findings() if f.sighting.reproduction_rate == 1]
+FINDINGS = [
+    finding
+    for release in sorted(REGRESSIONS.iterdir())
+    for finding in Corpus.open(release).findings()
+    if finding.sighting.reproduction_rate == 1
+]
 
 
-@pytest.mark.parametrize("finding", FINDINGS, ids=lambda finding: finding.id)
+@pytest.mark.parametrize("finding", FINDINGS, ids=lambda f: f"{f.sighting.compiler}-{f.id}")
 def test_it_still_fails(mlir_opt, finding):
     release = finding.sighting.compiler.partition(".")[0]
-    compiler = open_compiler(mlir_opt(release), Limits(cpu_seconds=2))
+    compiler = replace(open_compiler(mlir_opt(release), Limits(cpu_seconds=1)), repeatable=False)
     if compiler.label != finding.sighting.compiler:
         pytest.skip(f"found on {finding.sighting.compiler}, and this is {compiler.label}")
     # What a pass does with memory that is not its own varies from run to run.

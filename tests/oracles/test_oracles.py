@@ -21,7 +21,9 @@ from oracles.driver.outcomes import Rejected
 from oracles.driver.passes import Pass
 from oracles.driver.probe import open_compiler
 from oracles.driver.process import Limits
+from oracles.meaning import has_one_meaning
 from oracles.observe import observe, prepare
+from oracles.spec.verifier import verify
 
 RELEASES = (16, 17, 19, 20, 21, 22)
 
@@ -113,6 +115,18 @@ def test_verdicts_on_22(compiler, backend, program, passes, kind):
     symptom = diagnose(seen)
     assert (symptom and symptom.kind) == kind
     assert (seen.execution is not None) == (passes == "run")
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "plain"), [("f32", "f16", False), ("f32", "f64", True)]
+)
+def test_a_product_outside_the_spec_has_one_meaning_unless_it_narrows(source, target, plain):
+    matrix, zero = f"tensor<1x2x2x{source}>", f"tensor<1x{source}>"
+    program = function(
+        f"%a: {matrix}, %z: {zero}",
+        f"%0 = tosa.matmul %a, %a, %z, %z : ({matrix}, {matrix}, {zero}, {zero}) -> tensor<1x2x2x{target}>",
+    )
+    assert has_one_meaning(verify(program)) == plain
 
 
 def test_bad_output_from_bad_input_only_echoes_the_missing_check(compiler):

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from fuzz.reduction.step import Phase, changed, main_ops, on_function
 from ir.attributes import Attribute, Dense, Number, Scalar, TypeAttr
-from ir.bits import wrap
+from ir.bits import float_from_bits, float_to_bits, wrap
 from ir.edit import is_constant, map_ops, rewrite, values_in
 from ir.program import Op, Program, Value
 from ir.types import Tensor
@@ -23,7 +23,7 @@ def _oddness(element: str) -> int:
 
 def _converted(value: Number, element: str) -> Number:
     if is_float(element):
-        return float(value)
+        return float_from_bits(float_to_bits(value, element), element)
     return wrap(int(value) if math.isfinite(value) else 0, element)
 
 
