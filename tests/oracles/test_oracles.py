@@ -122,9 +122,9 @@ def test_verdicts_on_22(compiler, backend, program, passes, kind):
 )
 def test_a_product_outside_the_spec_has_one_meaning_unless_it_narrows(source, target, plain):
     matrix, zero = f"tensor<1x2x2x{source}>", f"tensor<1x{source}>"
+    signature = f"({matrix}, {matrix}, {zero}, {zero}) -> tensor<1x2x2x{target}>"
     program = function(
-        f"%a: {matrix}, %z: {zero}",
-        f"%0 = tosa.matmul %a, %a, %z, %z : ({matrix}, {matrix}, {zero}, {zero}) -> tensor<1x2x2x{target}>",
+        f"%a: {matrix}, %z: {zero}", f"%0 = tosa.matmul %a, %a, %z, %z : {signature}"
     )
     assert has_one_meaning(verify(program)) == plain
 
