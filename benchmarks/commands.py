@@ -150,7 +150,7 @@ def corpus_commands(compiler: Compiler, source: Corpus, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mlir-opt", default="22")
-    parser.add_argument("--corpus", type=Path, default=Path("corpus/regressions"))
+    parser.add_argument("--corpus", type=Path, default=Path("corpus/regressions/22"))
     options = parser.parse_args()
     use_one_core()
     compiler = compiler_named(options.mlir_opt)
