@@ -25,6 +25,7 @@ from oracles.driver.runner import ENTRY_FLAGS, can_run, to_llvm
 from oracles.execution import standalone_harness
 from oracles.kinds import Kind
 from oracles.meaning import functions_of
+from oracles.observe import prepare
 from oracles.spec.verifier import Violation
 
 # Lets the compiler print what its verifier would refuse or die of. It has the first from 20 on.
@@ -56,12 +57,23 @@ def custom_texts(observations: list[Observation], compiler: Compiler) -> list[st
     """Each program as the compiler prints it for people, where it can."""
     flags = _UNVERIFIED if compiler.spelling.release >= 20 else ()
     outcomes = Batch(compiler, chunk_size=1).compile([s.text for s in observations], (), flags)
+    texts = [_unwrapped(o.output) if isinstance(o, Accepted) else None for o in outcomes]
     return [
-        _unwrapped(outcome.output)
-        if isinstance(outcome, Accepted) and not seen.case.verbatim
-        else None
-        for seen, outcome in zip(observations, outcomes, strict=True)
+        text if text and not seen.case.verbatim and _keeps_its_faults(text, seen) else None
+        for seen, text in zip(observations, texts, strict=True)
     ]
+
+
+def _keeps_its_faults(text: str, seen: Observation) -> bool:
+    """A custom syntax may write once what a faulty operator holds twice, in two ways."""
+    if not seen.verdict.violations:
+        return True
+    try:
+        reread = prepare(replace(seen.case, program=lift(parse(text))), seen.compiler)
+    except ParseError:
+        return False
+    kept = {violation.rule for violation in reread.verdict.violations} if reread else set()
+    return all(violation.rule in kept for violation in seen.verdict.violations)
 
 
 def _unwrapped(module: str) -> str:

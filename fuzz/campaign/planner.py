@@ -38,6 +38,7 @@ from oracles.kinds import Kind
 # pass tried and the common bugs learned soon.
 _ROUNDS = ((450, 2, 0.25), (1000, 2, 0.25), (1500, 3, 0.4), (2000, 14, 1.0))
 _MATURE_CASES = 80_000
+_MATURE_TRIGGERS = 100
 _SEEDS_A_UNIT = 300
 _REFUSALS_A_TASK = 120
 _RECHECKS_A_TASK = 10
@@ -85,7 +86,7 @@ class Planner:
         self._plan, self._corpus, self._tally = plan, corpus, tally
         self._subjects = [_Subject(compiler, notes) for compiler, notes in compilers]
         self._choices = seeded(plan.seed)
-        self._experienced = all(notes.knowledge.triggers for _, notes in compilers)
+        self._experienced = all(len(n.knowledge.triggers) >= _MATURE_TRIGGERS for _, n in compilers)
         self._recipes = self._rounds([compiler for compiler, _ in compilers])
         self._turns = count()
         self._ordered = 0  # cases in units that are not back yet

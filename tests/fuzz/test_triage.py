@@ -188,3 +188,13 @@ def test_a_folder_goes_on_past_a_bad_file(tosafuzz, mlir_opt):
     tosafuzz.write("reports/b.mlir", CRASH + TRAILER)
     lines = tosafuzz.json("triage", "reports", "--mlir-opt", mlir_opt(22), status=2)
     assert [line["kind"] for line in lines] == ["none", "crash"]
+
+
+def test_a_fault_that_the_custom_syntax_would_hide_stays_in_the_case(triage, tosafuzz, mlir_opt):
+    variable = """\
+"tosa.variable"() {sym_name = "v", var_shape = dense<3> : tensor<1xindex>, type = f32,
+  initial_value = dense<1.0> : tensor<2xf32>} : () -> ()
+"""
+    triage(variable, "--tosa-attach-target=profiles=pro_fp extensions=variable", "--tosa-validate")
+    (case,) = tosafuzz.folder.glob("findings/*/case.mlir")
+    assert "variable.initial-value" in tosafuzz("check", case, status=1).stdout
