@@ -13,6 +13,7 @@ class Tosafuzz:
 
     def __init__(self, folder):
         self.folder = folder
+        self.started = []
 
     def __call__(self, *arguments, status=0):
         done = subprocess.run(
@@ -28,7 +29,9 @@ class Tosafuzz:
 
     def start(self, *arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen(self._argv(arguments), cwd=self.folder, **pipes, **options)
+        run = subprocess.Popen(self._argv(arguments), cwd=self.folder, **pipes, **options)
+        self.started.append(run)
+        return run
 
     def write(self, name, text):
         (self.folder / name).write_bytes(text.encode())
@@ -43,7 +46,10 @@ class Tosafuzz:
 
 @pytest.fixture
 def tosafuzz(tmp_path):
-    return Tosafuzz(tmp_path)
+    command = Tosafuzz(tmp_path)
+    yield command
+    for run in command.started:
+        run.kill()
 
 
 @pytest.fixture

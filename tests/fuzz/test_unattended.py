@@ -47,7 +47,13 @@ def test_kills_lose_nothing_and_leave_nothing_running(tosafuzz, mlir_opt):
 
 
 def test_ctrl_c_ends_with_the_table(tosafuzz, mlir_opt):
-    run = tosafuzz.start("run", "--mlir-opt", mlir_opt(22), "--time", "1h", start_new_session=True)
+    def as_on_a_terminal():
+        os.setsid()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background job ignores it.
+
+    run = tosafuzz.start(
+        "run", "--mlir-opt", mlir_opt(22), "--time", "1h", preexec_fn=as_on_a_terminal
+    )
     wait_for_a_finding(run)
     descendants = psutil.Process(run.pid).children(recursive=True)
     os.killpg(run.pid, signal.SIGINT)
