@@ -8,7 +8,7 @@ demo: .venv/installed
 
 test: dev
 	$(BIN)/python -c "from oracles.driver.locate import locate; locate(None, print)"
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: dev
 	$(BIN)/ruff check .

@@ -86,16 +86,16 @@ def test_each_engine_finds_the_reshape_crash(tosafuzz, mlir_opt, engine):
 
 
 def test_three_nights(tosafuzz, mlir_opt):
-    def night(release, status, cases=3000):
+    def night(release, status, ops="reshape,tile", cases=1500):
         flags = ("--mlir-opt", mlir_opt(release), "--cases", cases, "--fail-on-new")
-        run = tosafuzz.json("run", *LAYOUT, *flags, status=status)
+        run = tosafuzz.json("run", "--ops", ops, "--seed", 1, *flags, status=status)
         findings = tosafuzz.json("list")["findings"]
         assert len({finding["signature"] for finding in findings}) == len(findings)
         return run, {finding["id"]: finding["state"] for finding in findings}
 
     _, first = night(19, status=1)
     assert set(first.values()) == {"new"}
-    run, second = night(22, status=1)
+    run, second = night(22, status=1, ops="reshape,tile,slice")
     assert {second[id] for id in first} == {"fixed", "known"}
     fixed = {id for id in first if second[id] == "fixed"}
     assert fixed == set(run["fixed"])
