@@ -3,6 +3,7 @@
 import re
 import shlex
 import textwrap
+from contextlib import suppress
 from dataclasses import replace
 
 from corpus.export.lit import opt_command
@@ -148,6 +149,15 @@ def stored_case(sighting: Sighting, compiler: Compiler) -> Case | None:
     inputs = dict(zip(arguments, map(_read_literal, literals), strict=False))
     round_trip = sighting.kind is Kind.INVALID_OUTPUT
     return Case(program, pipeline, inputs, bool(heading), round_trip, invocation.extra, text)
+
+
+def noted_inputs(text: str) -> dict[str, Dense]:
+    """The arguments that `case_file` wrote as comments, but for any that it cut short."""
+    inputs = {}
+    for name, literal in re.findall(r"^// (%\w+) = (dense<.*)$", text, re.M):
+        with suppress(ParseError, KeyError):
+            inputs[name] = _read_literal(literal)
+    return inputs
 
 
 def _read_literal(literal: str) -> Dense:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from corpus.records import Sighting
 from fuzz.bug_reports import BugReport
+from fuzz.case_files import noted_inputs
 from fuzz.compilers import offer_of, pipeline_of
 from fuzz.investigation import FLAKY_TRIES, failure_of, investigate
 from fuzz.reduction.reducer import Failure, Reducer, is_same_failure
@@ -85,7 +86,8 @@ def _failures(
             continue
         if program is None:
             continue
-        forms = [Case(program, attempts=_INPUT_ATTEMPTS), Case(program, verbatim=text)]
+        respelled = Case(program, inputs=noted_inputs(text), attempts=_INPUT_ATTEMPTS)
+        forms = [respelled, Case(program, verbatim=text)]
         if failure := _first_failure(forms[not program.ops :], templates, compiler):
             failures.append(failure)
         elif not remark:

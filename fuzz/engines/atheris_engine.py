@@ -38,7 +38,8 @@ def produce(order: Order) -> Harvest:
     with TemporaryDirectory(dir=own_janitor().scratch) as name:
         folder = Path(name)
         # From nothing, libFuzzer would take long to reach inputs that make whole programs.
-        starters = [Random(order.seed + n).randbytes(_INPUT_BYTES) for n in range(order.count // 8)]
+        seeds = range(order.seed, order.seed + order.count // 8 + 1)
+        starters = [Random(seed).randbytes(_INPUT_BYTES) for seed in seeds]
         for data in kept.union(starters):
             (folder / input_name(data)).write_bytes(data)
         completed = execute(
@@ -56,9 +57,9 @@ def produce(order: Order) -> Harvest:
     tried = dict.fromkeys(map(bytes.fromhex, completed.stdout.split()))
     if not tried:
         raise InputError(f"Atheris did not run: {completed.stderr.strip()[-300:]}")
-    # The kept inputs are run first, and were judged when they were new.
-    fresh = list(tried)[len(kept) :]
-    fresh = fresh[:: max(1, len(fresh) // order.count)][: order.count]
+    # The kept inputs were judged when they were new, and every run starts with the empty one.
+    fresh = [data for data in tried if data and data not in kept]
+    fresh = Random(order.seed).sample(fresh, min(len(fresh), order.count))
     scope = order.scope._replace(favoured=frozenset())
     samples = [generate(from_bytes(data), scope, STYLE) for data in fresh]
     return Harvest(samples, tuple(sorted(found.difference(kept, starters))))

@@ -1,6 +1,7 @@
 """The `triage` command, on real compilers."""
 
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -198,3 +199,9 @@ def test_a_fault_that_the_custom_syntax_would_hide_stays_in_the_case(triage, tos
     triage(variable, "--tosa-attach-target=profiles=pro_fp extensions=variable", "--tosa-validate")
     (case,) = tosafuzz.folder.glob("findings/*/case.mlir")
     assert "variable.initial-value" in tosafuzz("check", case, status=1).stdout
+
+
+def test_a_wrong_result_is_seen_again_on_the_inputs_in_its_case_file(triage):
+    regressions = Path(__file__).parents[2] / "corpus" / "regressions" / "22"
+    (case,) = regressions.glob("wrong-result-depthwise-conv2d-in-tosa-infer-*/case.mlir")
+    assert triage(case.read_text())["kind"] == "wrong-result"
