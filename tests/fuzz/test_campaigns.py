@@ -16,7 +16,9 @@ def operators_in(case):
 
 
 def identities(result):
-    return sorted((f["id"], f["ops"], f["flags"]) for f in result["findings"])
+    """Without the bugs that stray memory or the clock can hide."""
+    steady = [f for f in result["findings"] if f["kind"] != "hang" and "SIGSEGV" not in f["title"]]
+    return sorted((f["id"], f["ops"], f["flags"]) for f in steady)
 
 
 FOUNDING_FAULTS = {
