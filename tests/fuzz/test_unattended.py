@@ -20,7 +20,7 @@ def ids_in(folder):
 
 
 def steady_ids_in(folder):
-    """Without the bugs that stray memory or the clock can hide."""
+    """Without hangs and segfaults, in which two runs can still differ."""
     sightings = {finding.id: finding.sighting for finding in Corpus.open(folder).findings()}
     return {id for id, s in sightings.items() if s.kind != "hang" and "SIGSEGV" not in s.title}
 
