@@ -3,34 +3,58 @@
 python benchmarks/known_bugs.py FOLDER --mlir-opt 22 [--corpus DIR]
 
 FOLDER holds NAME.mlir files and an index.json that gives each one's name, kind, flags,
-reproduces_on and passes_on. A bug is found again if its reduced case has the signature of a
-finding that has been seen on the same operators.
+reproduces_on and passes_on. A bug is found again if its reduced case has the signature or the
+cause of a finding that has been seen on the same operators. One reduction stands for all six.
 """
 
 import argparse
 import json
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from measuring import compiler_named
 
+from corpus.grouping import signatures_of
 from corpus.records import Sighting
 from corpus.store import Corpus
 from fuzz.bug_reports import read_report
+from fuzz.causes import groups_of
 from fuzz.triage import triage
-from fuzz.triggers import family_of
+from oracles.driver.compiler import Compiler
 from oracles.kinds import Kind
+
+
+class Bug(NamedTuple):
+    name: str
+    kind: str
+    is_live: bool  # on this release
+    sighting: Sighting | None  # what triage made of it
+
+
+def triaged(folder: Path, compiler: Compiler) -> Iterator[Bug]:
+    release = str(compiler.spelling.release)
+    for bug in json.loads((folder / "index.json").read_bytes()):
+        if release in bug["reproduces_on"] + bug["passes_on"]:
+            report = read_report(folder / f"{bug['name']}.mlir")
+            sightings = triage(report, bug["flags"] or None, [compiler]).sightings
+            is_live = release in bug["reproduces_on"]
+            yield Bug(bug["name"], bug["kind"], is_live, next(iter(sightings), None))
 
 
 def is_in(corpus: Corpus, sighting: Sighting) -> bool:
     """An input that breaks a structure rule has that missing check as its cause."""
-    causes = {sighting.signature, sighting.alias}
+    causes = set(signatures_of(sighting))
     if sighting.kind is Kind.INVALID_OUTPUT:
         causes.add(f"{Kind.MISSING_CHECK} | {sighting.rule}")
-    ops = {name for name in sighting.ops if family_of(name) != "shape"}
     return any(
-        causes.intersection(finding.signatures) and ops <= set(finding.ops)
+        causes.intersection(finding.signatures) and _code_of(sighting.ops) <= _code_of(finding.ops)
         for finding in corpus.findings()
     )
+
+
+def _code_of(ops: Iterable[str]) -> set[str]:
+    return set(groups_of(ops, {"reduction": "reduction", "shape": ""})) - {""}
 
 
 def main() -> None:
@@ -40,22 +64,16 @@ def main() -> None:
     parser.add_argument("--corpus", type=Path)
     options = parser.parse_args()
     compiler = compiler_named(options.mlir_opt)
-    release = str(compiler.spelling.release)
     agreed, found = [], []
-    for bug in json.loads((options.folder / "index.json").read_bytes()):
-        is_live = release in bug["reproduces_on"]
-        if not is_live and release not in bug["passes_on"]:
-            continue
-        report = read_report(options.folder / f"{bug['name']}.mlir")
-        sightings = triage(report, bug["flags"] or None, [compiler]).sightings
-        kind = sightings[0].kind if sightings else "none"
-        agreed.append((kind == bug["kind"]) == is_live)
+    for name, kind, is_live, sighting in triaged(options.folder, compiler):
+        said = sighting.kind if sighting else "none"
+        agreed.append((said == kind) == is_live)
         if not agreed[-1]:
-            print(f"{bug['name']}: triage says {kind}")
+            print(f"{name}: triage says {said}")
         if is_live and options.corpus:
-            found.append(bool(sightings) and is_in(Corpus.open(options.corpus), sightings[0]))
+            found.append(sighting is not None and is_in(Corpus.open(options.corpus), sighting))
             if not found[-1]:
-                print(f"{bug['name']}: not found again; {sightings and sightings[0].signature}")
+                print(f"{name}: not found again; {sighting and sighting.signature}")
     print(f"{compiler.label}: triage agrees on {sum(agreed)} of {len(agreed)}")
     if found:
         print(f"{compiler.label}: found again {sum(found)} of {len(found)}")

@@ -16,7 +16,7 @@ from statistics import median
 from measuring import campaign, compiler_named
 
 from corpus.store import Corpus
-from fuzz.campaign.executors import open_executor
+from fuzz.campaign.executors import open_workers
 from fuzz.campaign.loop import run_campaign
 from fuzz.campaign.planner import Plan, Tally
 from fuzz.compilers import scope_for
@@ -29,8 +29,8 @@ def coordinator(corpus: Path, mlir_opt: str, seconds: float) -> None:
     def mark(tally: Tally) -> None:
         marks.setdefault(tally.cases, time.process_time())
 
-    with open_executor(2, None, ()) as executor:
-        outcome = run_campaign(plan, Corpus.open(corpus, create=True), [compiler], executor, mark)
+    with open_workers(2, None, ()) as workers:
+        outcome = run_campaign(plan, Corpus.open(corpus, create=True), [compiler], workers, mark)
     times = list(marks.values())[1:]
     costs = [later - earlier for earlier, later in pairwise(times)]
     share = sum(costs) / (2 * outcome.summary.seconds)

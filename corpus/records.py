@@ -1,9 +1,14 @@
 """What a corpus holds."""
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from oracles.kinds import Kind
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class State(StrEnum):

@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 from corpus import grouping
@@ -22,11 +21,11 @@ from corpus.folders import (
 )
 from corpus.grouping import ANY_OPS, Route, exact_route, short_id
 from corpus.journal import Journal, as_input_error
-from corpus.records import DiagnosticCase, Finding, RunSummary, Sighting
+from corpus.records import DiagnosticCase, Finding, RunSummary, Sighting, now
+from corpus.variants import absorb, choose_variant, new_variant, variants_in
 from ir.errors import InputError
 
 FORMAT = 1
-MAX_VARIANTS = 8
 _MARKER = "corpus.json"
 _GITIGNORE = "/cache/\n/.lock\n/.stamp\n/.staging/\n/report.html\n/junit.xml\n"
 
@@ -34,10 +33,6 @@ _GITIGNORE = "/cache/\n/.lock\n/.stamp\n/.staging/\n/report.html\n/junit.xml\n"
 @dataclass(frozen=True)
 class _Marker:
     tosafuzz_corpus_format: int
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class Corpus:
@@ -111,10 +106,10 @@ class Corpus:
             finding = grouping.seen_again(before, sighting, now())
             if by_alias:
                 finding = replace(finding, signatures=(*finding.signatures, sighting.signature))
+                if sighting.kind.severity < finding.sighting.kind.severity:
+                    finding = replace(finding, sighting=sighting)
             spare = before.sighting if finding.sighting is sighting else sighting
-            files = changed_files(folder, finding, before) | _new_variant(folder, finding, spare)
-            (self._regroup if by_alias else self._journal.commit)(files)
-            self._index(folder, finding)
+            self._save(folder, finding, before, new_variant(folder, finding, spare))
             return finding, False
 
     def count(self, hits: Mapping[str, int]) -> None:
@@ -128,16 +123,15 @@ class Corpus:
                     self._journal.commit(changed_files(folder, finding, before))
 
     def update(self, id: str, change: Callable[[Finding], Finding]) -> Finding:
-        """Applies `change` to the finding as it is on disk, with other processes kept out."""
+        """Applies `change` to the finding as it is on disk, with other processes kept out.
+
+        A case that it replaces is kept as a variant.
+        """
         with self._journal.locked():
             folder, before = self._load(id)
             finding = replace(change(before), id=before.id)
-            if grouping.routes(finding) != grouping.routes(before):
-                self._regroup(changed_files(folder, finding, before))
-                self._unindex(before)
-                self._index(folder, finding)
-            elif finding != before:
-                self._journal.commit(changed_files(folder, finding, before))
+            if finding != before:
+                self._save(folder, finding, before, new_variant(folder, finding, before.sighting))
             return finding
 
     def merge(self, keep_id: str, other_id: str) -> Finding:
@@ -147,7 +141,7 @@ class Corpus:
             if keep.id == other.id:
                 raise InputError(f"cannot merge {keep.id} with itself")
             finding = grouping.joined(keep, other)
-            self._regroup(changed_files(folder, finding, keep), _absorb(folder, other_folder))
+            self._regroup(changed_files(folder, finding, keep), absorb(folder, other_folder))
             self._unindex(other)
             del self._folders[other.id]
             self._index(folder, finding)
@@ -156,14 +150,23 @@ class Corpus:
     def variants(self, id: str) -> list[Finding]:
         """The findings that `split` can make out of this one."""
         with self._reading():
-            return list(_variants(*self._load(id)).values())
+            return list(variants_in(*self._load(id)).values())
+
+    def variant_cases(self, finding: Finding) -> dict[Path, Finding]:
+        """Each variant, by the path of its case."""
+        folder = self.case_path(finding).parent
+        if not (folder / VARIANTS).is_dir():
+            return {}
+        with self._reading():
+            found = variants_in(*self._load(finding.id))
+        return {path / CASE: variant for path, variant in found.items()}
 
     def split(self, id: str, op_or_variant: str) -> Finding:
         """Makes a finding of the variant that has this operator, or this id."""
         with self._journal.locked():
             folder, group = self._load(id)
-            variants = _variants(folder, group)
-            source = _choose_variant(group, variants, op_or_variant)
+            variants = variants_in(folder, group)
+            source = choose_variant(group, variants, op_or_variant)
             variant = variants.pop(source)
             remainder, finding = grouping.parted(group, variant, list(variants.values()))
             target = vacant(self.path / source.name)
@@ -281,8 +284,23 @@ class Corpus:
         finding = replace(grouping.joined(first, copy), count=max(first.count, copy.count))
         if self._writable:
             folder = self._folders[first.id]
-            self._regroup(changed_files(folder, finding, first), _absorb(folder, copy_folder))
+            self._regroup(changed_files(folder, finding, first), absorb(folder, copy_folder))
         return finding
+
+    def _save(
+        self, folder: Path, finding: Finding, before: Finding, variant: dict[Path, str]
+    ) -> None:
+        files = changed_files(folder, finding, before) | variant
+        if grouping.routes(finding) == grouping.routes(before):
+            self._journal.commit(files)
+        else:
+            self._regroup(files)
+            self._unindex(before)
+        if finding.sighting.kind is not before.sighting.kind:
+            target = vacant(self.path / folder_name(finding))
+            self._regroup({}, [(folder, target)])
+            folder = target
+        self._index(folder, finding)
 
     def _index(self, folder: Path, finding: Finding) -> None:
         self._folders[finding.id] = folder
@@ -301,32 +319,6 @@ class Corpus:
         self._stamp = stamp.encode()
 
 
-def finding_json(corpus: Corpus, finding: Finding) -> dict[str, object]:
-    sighting = finding.sighting
-    return {
-        "id": finding.id,
-        "kind": sighting.kind,
-        "title": sighting.title,
-        "ops": list(finding.ops),
-        "rule": sighting.rule,
-        "flags": list(sighting.flags),
-        "case": str(corpus.case_path(finding)),
-        "pass": sighting.pass_name,
-        "state": finding.state,
-        "note": finding.note,
-        "regression": finding.regression,
-        "signature": sighting.signature,
-        "count": finding.count,
-        "first_seen": finding.first_seen,
-        "last_seen": finding.last_seen,
-        "compiler": sighting.compiler,
-        "releases": finding.releases,
-        "seed": sighting.seed,
-        "reproduction_rate": sighting.reproduction_rate,
-        "difference": sighting.difference and asdict(sighting.difference),
-    }
-
-
 def _check_format(path: Path) -> None:
     # Listed before the marker is looked for, as another process may be creating the corpus.
     occupied = any(not entry.name.startswith(".") for entry in path.iterdir())
@@ -343,48 +335,3 @@ def _check_format(path: Path) -> None:
 
 def _size(case: DiagnosticCase) -> tuple[int, str]:
     return len(case.text), case.text
-
-
-def _variants(folder: Path, group: Finding) -> dict[Path, Finding]:
-    """Leaves out those that are the group's own case over again."""
-    stored = {path: read_finding(path) for path in finding_folders(folder / VARIANTS)}
-    return {
-        path: variant
-        for path, variant in stored.items()
-        if variant.id != group.id and exact_route(variant.sighting) != exact_route(group.sighting)
-    }
-
-
-def _new_variant(folder: Path, group: Finding, sighting: Sighting) -> dict[Path, str]:
-    route = exact_route(sighting)
-    if route == exact_route(group.sighting):
-        return {}
-    kept = finding_folders(folder / VARIANTS)
-    if len(kept) >= MAX_VARIANTS or any(
-        exact_route(read_finding(path).sighting) == route for path in kept
-    ):
-        return {}
-    variant = grouping.first_variant(sighting, now())
-    return changed_files(vacant(folder / VARIANTS / folder_name(variant)), variant)
-
-
-def _absorb(folder: Path, other: Path) -> list[tuple[Path, Path]]:
-    """The moves that make variants in `folder` of the finding in `other` and of its variants."""
-    sources = [*finding_folders(other / VARIANTS), other]
-    return [(source, vacant(folder / VARIANTS / source.name)) for source in sources]
-
-
-def _choose_variant(group: Finding, variants: Mapping[Path, Finding], name: str) -> Path:
-    if not variants:
-        raise InputError(f"{group.id} has been seen in one form only, so there is nothing to split")
-    ops = {name, f"tosa.{name}"}
-    matches = (
-        [path for path, v in variants.items() if v.sighting.ops and ops.issuperset(v.sighting.ops)]
-        or [path for path, v in variants.items() if ops.intersection(v.sighting.ops)]
-        or [path for path, v in variants.items() if name and v.id.startswith(name)]
-    )
-    if len(matches) != 1:
-        choices = ", ".join(f"{v.id} ({' '.join(v.sighting.ops)})" for v in variants.values())
-        problem = "more than one variant" if matches else "no variant"
-        raise InputError(f"'{name}' names {problem} of {group.id}; choose from {choices}")
-    return matches[0]

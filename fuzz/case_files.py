@@ -31,6 +31,7 @@ from oracles.spec.verifier import Violation
 
 # Lets the compiler print what its verifier would refuse or die of. It has the first from 20 on.
 _UNVERIFIED = ("--mlir-very-unsafe-disable-verifier-on-parsing", "--mlir-print-assume-verified")
+_SUMMARY_LENGTH = 400
 _RUNNER_LIBRARIES = "-shared-libs=%mlir_c_runner_utils"
 
 
@@ -57,12 +58,13 @@ def generic_text(case: Case, compiler: Compiler) -> str:
 def custom_texts(observations: list[Observation], compiler: Compiler) -> list[str | None]:
     """Each program as the compiler prints it for people, where it can."""
     flags = _UNVERIFIED if compiler.spelling.release >= 20 else ()
-    outcomes = Batch(compiler, chunk_size=1).compile([s.text for s in observations], (), flags)
-    texts = [_unwrapped(o.output) if isinstance(o, Accepted) else None for o in outcomes]
-    return [
-        text if text and not seen.case.verbatim and _keeps_its_faults(text, seen) else None
-        for seen, text in zip(observations, texts, strict=True)
-    ]
+    printable = {index: seen for index, seen in enumerate(observations) if not seen.case.verbatim}
+    outcomes = Batch(compiler, 1).compile([seen.text for seen in printable.values()], (), flags)
+    texts: list[str | None] = [None] * len(observations)
+    for (index, seen), outcome in zip(printable.items(), outcomes, strict=True):
+        if isinstance(outcome, Accepted) and _keeps_its_faults(outcome.output, seen):
+            texts[index] = _unwrapped(outcome.output)
+    return texts
 
 
 def _keeps_its_faults(text: str, seen: Observation) -> bool:
@@ -90,7 +92,7 @@ def flags_of(case: Case, compiler: Compiler) -> tuple[str, ...]:
 
 def case_file(seen: Observation, symptom: Symptom, violation: Violation | None, body: str) -> str:
     command = opt_command(flags_of(seen.case, seen.compiler))
-    notes = [f"{symptom.kind}: {symptom.summary}"]
+    notes = [f"{symptom.kind}: {symptom.summary[:_SUMMARY_LENGTH]}"]
     if violation:
         notes.append(f"The input breaks {violation.rule.id}: {violation.rule.summary}.")
     if symptom.summary.startswith(UNPARSABLE):
@@ -114,7 +116,7 @@ def case_file(seen: Observation, symptom: Symptom, violation: Violation | None, 
 
 def _as_comment(note: str) -> str:
     """A compiler's words must not turn into a directive for lit, FileCheck or the compiler."""
-    note = " ".join(note.split())[:400]
+    note = " ".join(note.split())
     return re.sub(r"\b(RUN|CHECK[-A-Z]*|XFAIL|REQUIRES):|expected-|-{5}", "", note)
 
 
@@ -138,7 +140,7 @@ def stored_case(sighting: Sighting, compiler: Compiler) -> Case | None:
     if len(pipeline) < len(passes):
         same_build = sighting.compiler_identity == compiler.identity
         pipeline = tuple(passes) if same_build else pipeline + compiler.validator
-    if (len(passes) > 0 and not pipeline) or (heading and not can_run(compiler)):
+    if (passes and not pipeline) or (heading and not can_run(compiler)):
         return None
     try:
         program = lift(parse(text))
@@ -152,7 +154,7 @@ def stored_case(sighting: Sighting, compiler: Compiler) -> Case | None:
 
 
 def noted_inputs(text: str) -> dict[str, Dense]:
-    """The arguments that `case_file` wrote as comments, but for any that it cut short."""
+    """The arguments that `case_file` wrote as comments."""
     inputs = {}
     for name, literal in re.findall(r"^// (%\w+) = (dense<.*)$", text, re.M):
         with suppress(ParseError, KeyError):

@@ -81,13 +81,14 @@ def investigate(
         if reducer.has_given_up():
             return [None] * len(failures)
         novel: dict[Variant, int] = {}
+        causes = {signature for signature, _ in known}
         for index, failure in enumerate(advanced):
-            if (variant := variant_of(failure)) not in known:
+            if (variant := variant_of(failure)) not in known and not _known_cause(failure, causes):
                 novel.setdefault(variant, index)
         smallest = reducer.reduce([advanced[index] for index in novel.values()], Phase.SIZE)
         finals = dict(zip(novel.values(), smallest, strict=True))
         finals = {index: _with_plain_names(failure) for index, failure in finals.items()}
-        signatures = [signature_of(*failure) for failure in advanced]
+        signatures = [_known_cause(f, causes) or signature_of(*f) for f in advanced]
     texts = custom_texts([seen for seen, _ in finals.values()], reducer.compiler)
     custom = dict(zip(finals, texts, strict=True))
 
@@ -112,6 +113,12 @@ def investigate(
 
 def variant_of(failure: Failure) -> Variant:
     return signature_of(*failure), operators_of(*failure)
+
+
+def _known_cause(failure: Failure, causes: Collection[str]) -> str | None:
+    """Another form of a known bug is not worth the seconds that it takes to confirm a hang."""
+    alias = alias_of(*failure) if failure[1].kind is Kind.HANG else None
+    return alias if alias in causes else None
 
 
 def without_needless_passes(seen: Observation, symptom: Symptom) -> Failure:

@@ -1,16 +1,17 @@
 """Runs a finding's case again, on any compiler, and moves its state on."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from corpus.records import Finding, Sighting, State, Status
-from corpus.store import now
+from corpus.records import Finding, Sighting, State, Status, now
 from fuzz.case_files import stored_case
 from fuzz.investigation import FLAKY_TRIES
-from fuzz.signatures import signature_of
+from fuzz.signatures import alias_of, signature_of
 from fuzz.triggers import Trigger, trigger_of
-from oracles.case import Case, Observation, Symptom
+from oracles.case import Case, Observation
 from oracles.checks import diagnose
 from oracles.driver.alone import Alone
+from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Accepted, Rejected
 from oracles.driver.passes import to_flags
@@ -22,19 +23,38 @@ from oracles.spec.rules import RULES
 @dataclass(frozen=True)
 class Replayed:
     status: Status
-    trigger: Trigger | None = None  # of the failure, with its signature on this build
+    trigger: Trigger | None = None  # of the failure
+    signatures: tuple[str, ...] = ()  # of the failure, on this build
 
 
 _NOT_APPLICABLE = Replayed(Status.NOT_APPLICABLE)
 _IF_FAILING = {State.NEW: State.KNOWN, State.REGRESSED: State.KNOWN, State.FIXED: State.REGRESSED}
 
 
+def replay_all(sightings: Sequence[Sighting], compiler: Compiler) -> Iterator[Replayed]:
+    """A case that still fails in a shared process is spared one of its own."""
+    answers: dict[int, Replayed] = {}
+    for past_verifier in (False, True):
+        cases = {
+            index: replace(case, verbatim=None)
+            for index, sighting in enumerate(sightings)
+            if sighting.kind not in (Kind.CRASH, Kind.HANG)
+            and (sighting.kind in (Kind.WRONG_RESULT, Kind.INVALID_OUTPUT)) == past_verifier
+            and (case := _applicable_case(sighting, compiler))
+        }
+        backend = Batch(compiler, chunk_size=1, breakdowns=2)
+        observations = observe(list(cases.values()), backend, expect_accepted=past_verifier)
+        for index, seen in zip(cases, observations, strict=True):
+            if (answer := _failing(seen, sightings[index])) and (
+                sightings[index].signature in answer.signatures
+            ):
+                answers[index] = answer
+    for index, sighting in enumerate(sightings):
+        yield answers.get(index) or replay(sighting, compiler)
+
+
 def replay(sighting: Sighting, compiler: Compiler) -> Replayed:
-    case = stored_case(sighting, compiler)
-    if case is None or any(step.name not in compiler.passes for step in case.pipeline):
-        return _NOT_APPLICABLE
-    rule = RULES.get(sighting.rule or "")
-    if sighting.kind is Kind.MISSING_CHECK and (not rule or rule.since > compiler.spelling.release):
+    if (case := _applicable_case(sighting, compiler)) is None:
         return _NOT_APPLICABLE
     respelled = [replace(case, verbatim=None)] if case.program.ops else []
     # A crash may need the very text, as one in the parser does.
@@ -42,17 +62,35 @@ def replay(sighting: Sighting, compiler: Compiler) -> Replayed:
     first = None
     for form in forms * (FLAKY_TRIES if sighting.reproduction_rate < 1 else 1):
         (seen,) = observe([form], Alone(compiler))
-        symptom = diagnose(seen) if seen else None
-        if seen and symptom and _is_the_finding(symptom, sighting):
-            return Replayed(Status.FAILS, trigger_of(seen, symptom, signature_of(seen, symptom)))
+        if answer := _failing(seen, sighting):
+            return answer
         if form is forms[0]:
             first = seen
     return Replayed(Status.PASSES) if first and _was_tested(first, sighting) else _NOT_APPLICABLE
 
 
-def _is_the_finding(symptom: Symptom, sighting: Sighting) -> bool:
+def _applicable_case(sighting: Sighting, compiler: Compiler) -> Case | None:
+    case = stored_case(sighting, compiler)
+    if case is None or any(step.name not in compiler.passes for step in case.pipeline):
+        return None
+    rule = RULES.get(sighting.rule or "")
+    if sighting.kind is Kind.MISSING_CHECK and (not rule or rule.since > compiler.spelling.release):
+        return None
+    return case
+
+
+def _failing(seen: Observation | None, sighting: Sighting) -> Replayed | None:
+    """The answer, if what was seen is the finding: the same kind of failure, or the same cause."""
+    if seen is None or (symptom := diagnose(seen)) is None:
+        return None
+    signature, alias = signature_of(seen, symptom), alias_of(seen, symptom)
     same_rule = symptom.kind is not Kind.MISSING_CHECK or symptom.key == sighting.rule
-    return symptom.kind is sighting.kind and same_rule
+    if not (symptom.kind is sighting.kind and same_rule) and not (
+        alias and alias == sighting.alias
+    ):
+        return None
+    signatures = (signature, alias) if alias else (signature,)
+    return Replayed(Status.FAILS, trigger_of(seen, symptom, signature), signatures)
 
 
 def _was_tested(seen: Observation, sighting: Sighting) -> bool:
@@ -89,7 +127,7 @@ def after_replay(finding: Finding, statuses: dict[str, Status], aliases: list[st
 def with_answers(finding: Finding, answers: dict[str, Replayed]) -> Finding:
     """Notes what each compiler does with a case that was just seen, leaving the state alone."""
     statuses = {label: answer.status for label, answer in answers.items()}
-    aliases = [answer.trigger.signature for answer in answers.values() if answer.trigger]
+    aliases = [signature for answer in answers.values() for signature in answer.signatures[:1]]
     return _with_statuses(finding, statuses, aliases)
 
 

@@ -1,10 +1,10 @@
 """What makes two reduced failures one finding, and what the finding is called."""
 
 import re
-from collections.abc import Iterable, Mapping
 
+from fuzz.causes import ELEMENTWISE, SHARING_CODE, cause_of, groups_of, has_wrong_shape
 from fuzz.reduction.step import main_ops
-from fuzz.triggers import RESULT_SHIFT, TypeTrait, family_of, parts_of, telling_rules, type_traits
+from fuzz.triggers import RESULT_SHIFT, TypeTrait, family_of, parts_of
 from ir.elements import describe
 from ir.program import walk
 from ir.types import Tensor
@@ -19,11 +19,11 @@ from oracles.spec.verifier import Violation
 _TITLE_LENGTH = 140
 # One check, written out for each axis.
 _AXIS_WORDS = re.compile(r"\b[IOK][DHW]\b|_(?:[xyd]|top|bottom|left|right)\b|height|width|depth")
-# Compilers handle the operators of these families in one piece of code.
-_SHARING_CODE = {name: name for name in ("reduction", "fft", "control_flow", "variable", "shape")}
 # Even where a result is wrong, these differ in one instruction only.
 _TWINS = {
     "comparison": "comparison",
+    "tosa.conv2d": "convolution",
+    "tosa.conv3d": "convolution",
     "tosa.reduce_max": "extreme of an axis",
     "tosa.reduce_min": "extreme of an axis",
     "tosa.maximum": "extreme of two",
@@ -75,32 +75,17 @@ def signature_of(seen: Observation, symptom: Symptom) -> str:
         case Kind.INVALID_OUTPUT:
             parts = [place, *_circumstances(seen, place)]
         case Kind.WRONG_RESULT:
-            parts = [place, *_groups(ops, _TWINS), _arithmetic(seen, symptom)]
+            parts = [place, *groups_of(ops, _TWINS), _arithmetic(seen, symptom)]
         case _:
-            parts = [place, *_groups(ops, _SHARING_CODE)]
+            parts = [place, *groups_of(ops, SHARING_CODE)]
     return " | ".join([symptom.kind, *parts])
 
 
 def alias_of(seen: Observation, symptom: Symptom) -> str | None:
-    """A pass that takes a size it was not given for a number goes wrong in many places."""
-    ops = main_ops(seen.case.program)
-    if symptom.kind not in (Kind.CRASH, Kind.HANG) or len(ops) != 1:
-        return None
-    vagueness = [
-        type_traits(v.type) & (TypeTrait.VAGUE | TypeTrait.UNRANKED)
-        for v in ops[0].operands + ops[0].results
-    ]
-    if not any(vagueness):
-        return None
-    marks = "".join("*" if v & TypeTrait.UNRANKED else "?" if v else "." for v in vagueness)
-    return " | ".join(
-        ["breakdown", pass_of(seen) or "verifier", ops[0].name, marks, *sorted(telling_rules(seen))]
-    )
-
-
-def _groups(ops: Iterable[str], groups: Mapping[str, str]) -> list[str]:
-    """Each operator's name, or that of its group if its name or family has one."""
-    return sorted({groups.get(name) or groups.get(family_of(name), name) for name in ops})
+    """What failures with different signatures share if one fix would mend them all."""
+    place = pass_of(seen) or "verifier"
+    cause = cause_of(seen, symptom, place)
+    return " | ".join(["cause", place, *cause]) if cause else None
 
 
 def _needs(seen: Observation, trait: TypeTrait) -> bool:
@@ -111,21 +96,20 @@ def _circumstances(seen: Observation, place: str) -> list[str]:
     """What the pass failed to allow for."""
     # A pass that forgets one of these types forgets it for every operator.
     for trait in (TypeTrait.QUANTIZED, TypeTrait.UNSIGNED):
-        if _needs(seen, trait):
+        if _needs(seen, trait) and not _needs(seen, TypeTrait.UNRANKED):
             return [str(trait.name).lower()]
     ops = [name for name, _ in parts_of(seen)]
     ops = [name for name in ops if family_of(name) == "control_flow"] or ops
     if not _needs(seen, TypeTrait.VAGUE):
-        return _groups(ops, _SHARING_CODE)
-    alike = ("binary", "comparison", *(("unary", "activation") if "-to-" in place else ()))
-    groups = _SHARING_CODE | dict.fromkeys(alike, "elementwise")
-    return [*_groups(ops, groups), "unranked" if _needs(seen, TypeTrait.UNRANKED) else "dynamic"]
+        return groups_of(ops, SHARING_CODE)
+    folded_alike = dict.fromkeys(("binary", "comparison"), "elementwise")
+    groups = SHARING_CODE | (ELEMENTWISE if "-to-" in place else folded_alike)
+    return [*groups_of(ops, groups), "unranked" if _needs(seen, TypeTrait.UNRANKED) else "dynamic"]
 
 
 def _arithmetic(seen: Observation, symptom: Symptom) -> str:
     """The sorts of number that go in and come out, as each has code of its own in a compiler."""
-    evidence = symptom.evidence
-    if evidence and [r.type for r in evidence.actual] != [r.type for r in evidence.run.expected]:
+    if has_wrong_shape(symptom):
         return "shape"
     last = (main_ops(seen.case.program) or list(walk(seen.case.program.ops)))[-1]
     sorts = [
@@ -144,6 +128,14 @@ def title_of(seen: Observation, symptom: Symptom) -> str:
             title = f"{place} accepts {ops} against {symptom.key}: {symptom.summary}"
         case Kind.FALSE_REJECT:
             title = f"{place} refuses {ops}: {symptom.summary}"
+        case Kind.CRASH | Kind.HANG if odd := _oddity(seen, symptom):
+            title = f"{ops} ({odd}) in {place}: {symptom.summary}"
         case _:
             title = f"{ops} in {place}: {symptom.summary}"
     return title if len(title) <= _TITLE_LENGTH else title[: _TITLE_LENGTH - 3] + "..."
+
+
+def _oddity(seen: Observation, symptom: Symptom) -> str | None:
+    """A signal's name alone would give many crashes one title."""
+    alias, violation = alias_of(seen, symptom), violation_of(seen, symptom)
+    return alias.rpartition(" | ")[2] if alias else violation.rule.id if violation else None

@@ -13,10 +13,12 @@ from fuzz.investigation import FLAKY_TRIES, failure_of, investigate
 from fuzz.reduction.reducer import Failure, Reducer, is_same_failure
 from fuzz.replay import takes_flags
 from generators.pipelines import VALIDATION, fuzzed_passes, lowering
+from ir.attributes import Dense
 from ir.errors import InputError
 from ir.parser import ParseError, parse, split_chunks
 from ir.program import Program, walk
 from ir.spelling import lift
+from ir.types import Tensor
 from ir.verbatim import SYNTAX
 from oracles.case import Case
 from oracles.checks import crash
@@ -27,11 +29,14 @@ from oracles.driver.flags import check_untrusted, read_flags
 from oracles.driver.outcomes import Accepted, Crashed, Exceeded, Rejected, outcome_of
 from oracles.driver.passes import to_flags
 from oracles.driver.runner import can_run
+from oracles.fitting import fitting_inputs
+from oracles.inputs import predictable_runs
 from oracles.kinds import Kind
-from oracles.meaning import keeps_values
+from oracles.meaning import functions_of, keeps_values
 from oracles.observe import GENERIC, observe, prepare
 
 _INPUT_ATTEMPTS = 60
+_GUESSES = 8
 _REDUCTION_SECONDS = 120
 _CRASH_BUDGET = 300
 _OTHER_CRASHES = 5
@@ -86,7 +91,7 @@ def _failures(
             continue
         if program is None:
             continue
-        respelled = Case(program, inputs=noted_inputs(text), attempts=_INPUT_ATTEMPTS)
+        respelled = Case(program, inputs=_inputs(text, program), attempts=_INPUT_ATTEMPTS)
         forms = [respelled, Case(program, verbatim=text)]
         if failure := _first_failure(forms[not program.ops :], templates, compiler):
             failures.append(failure)
@@ -95,6 +100,18 @@ def _failures(
     if not failures and not remark:
         raise unreadable[0] if unreadable else InputError(f"{report.path}: holds no MLIR operation")
     return sorted(failures, key=lambda failure: failure[1].kind.severity), remark
+
+
+def _inputs(text: str, program: Program) -> dict[str, Dense]:
+    """Those that a case file notes. Failing that, some that fit, where guesses would not."""
+    if noted := noted_inputs(text):
+        return noted
+    for function in functions_of(program)[:1]:
+        types = [argument.type for argument in function.regions[0].arguments]
+        is_vague = any(isinstance(type, Tensor) and not type.is_static for type in types)
+        if is_vague and not any(predictable_runs(program, function, {}, _GUESSES)):
+            return fitting_inputs(program, function)
+    return {}
 
 
 def _text_of(report: BugReport, compiler: Compiler) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import IntFlag, auto
 from functools import lru_cache
 
-from fuzz.reduction.step import main_ops
+from fuzz.reduction.step import main_ops, parameters_of
 from ir.attributes import Dense
 from ir.elements import describe
 from ir.program import CONSTANTS, Op, walk
@@ -42,6 +42,7 @@ CONSTANT, ALL_CONSTANT, RESOURCE, FROM_ARITH, RUNTIME_PARAMETER = (
     1 << 2 * RESULT_SHIFT + bit for bit in range(5)
 )
 _FLOAT_ANYWHERE = int(TypeTrait.FLOAT | TypeTrait.FLOAT << RESULT_SHIFT)
+_VAGUENESS = int(TypeTrait.VAGUE | TypeTrait.UNRANKED)
 _FLOAT_TRAITS = {
     8: TypeTrait.SHORT_FLOAT | TypeTrait.FP8,
     16: TypeTrait.SHORT_FLOAT,
@@ -95,13 +96,12 @@ def family_of(name: str) -> str:
 
 
 def _traits(op: Op, constants: dict[str, Op]) -> int:
-    operator = OPERATORS.get(op.name)
-    parameters = operator.constant_operands if operator else ()
+    parameters = parameters_of(op.name)
     traits = ALL_CONSTANT if op.operands else 0
     for position, (name, type) in enumerate(op.operands):
         source = constants.get(name)
         if position in parameters:
-            traits |= 0 if source else RUNTIME_PARAMETER
+            traits |= 0 if source else RUNTIME_PARAMETER | type_traits(type) & _VAGUENESS
             continue
         traits |= type_traits(type)
         if source is None:
@@ -135,12 +135,22 @@ def trigger_of(seen: Observation, symptom: Symptom, signature: str) -> Trigger:
     if symptom.violation:
         culprit = ((symptom.violation.op.name, 0),)
         return Trigger(symptom.kind, symptom.key, signature, passes, culprit, frozenset())
+    if symptom.kind is Kind.HANG and (unranked := _unranked_part(seen)):
+        # Hangs cost too much to reduce far, so their other traits prove nothing.
+        return Trigger(symptom.kind, symptom.key, signature, passes, (unranked,), frozenset())
     # Reduction ends at f32 whenever it can, so f32 proves nothing. But arithmetic differs by type.
     ignored = 0 if symptom.kind is Kind.WRONG_RESULT else _FLOAT_ANYWHERE
     # Any operator that makes a shape stands for all that do.
     parts = [("shape", 0) if family_of(part[0]) == "shape" else part for part in parts_of(seen)]
     needed = tuple(dict.fromkeys((name, traits & ~ignored) for name, traits in reversed(parts)))
     return Trigger(symptom.kind, symptom.key, signature, passes, needed, telling_rules(seen))
+
+
+def _unranked_part(seen: Observation) -> tuple[str, int] | None:
+    wanted = (int(TypeTrait.UNRANKED), int(TypeTrait.UNRANKED << RESULT_SHIFT))
+    parts = parts_of(seen)
+    found = ((name, trait) for trait in wanted for name, traits in parts if traits & trait)
+    return next(found, None) if len(parts) == 1 else None
 
 
 class TriggerIndex:

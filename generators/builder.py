@@ -46,6 +46,8 @@ class Builder:
         self.constants: dict[str, Dense] = {}
         self.depth = 0
         self._constant_percent = constant_percent
+        # Most folders need all their operands to be splats, so a program has many or few.
+        self._splat_percent = choices.pick((100, 100, 50, 0))
         self._has_zero_points = choices.percent(55)
         self._visible: list[Value] = []
         self._numbers = count()
@@ -79,9 +81,9 @@ class Builder:
             form = choices.below(20)
             if self.loose and form % 4 == 3 and describe(element).bits % 8 == 0:
                 data = Dense(data.type, data.values, resource=True)
-            elif not exactly and form < 12:
+            elif not exactly and choices.percent(self._splat_percent):
                 # Folders look for 0 and 1 above all.
-                one = pool(data.type.element, "small")[form % 2] if form < 5 else data.values[0]
+                one = pool(data.type.element, "small")[form % 2] if form < 7 else data.values[0]
                 data = Dense(data.type, (one,))
             result = self.constant(type, data)
         self._visible.append(result)

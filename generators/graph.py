@@ -6,7 +6,7 @@ from functools import lru_cache
 from generators.builder import Builder, element_of, sizes_of
 from generators.choices import Choices
 from generators.registry import GENERATORS, Generator
-from generators.style import Scope
+from generators.style import Scope, Style
 from ir.program import Value
 from oracles.spec.operators import OPERATORS
 from oracles.spec.signatures import Signature
@@ -92,14 +92,14 @@ def begin(b: Builder, unusual: bool = False) -> Value:
     return generator.generate(b, generator.name, x, signature)
 
 
-def extend(b: Builder, x: Value, unusual: bool = False) -> Value:
+def extend(b: Builder, x: Value, unusual: bool = False, kin: int = Style.kin) -> Value:
     """Adds an operator that takes `x`, often one that is kin to the one before."""
     choices, scope, sizes, element = b.choices, b.scope, sizes_of(x), element_of(x)
     if math.prod(sizes) > _MAX_ELEMENTS:
         return begin(b, unusual)
     related = _related(b.ops[-1].name, scope) if b.ops else ()
     for attempt in range(8):
-        wants_kin = attempt < 2 and related and choices.percent(45)
+        wants_kin = attempt < 2 and related and choices.percent(kin)
         generator = choices.pick(related if wants_kin else _menu(scope))
         if len(sizes) not in generator.ranks or len(sizes) > scope.max_rank:
             continue

@@ -23,6 +23,7 @@ class Recipe:
     surplus: float = 1.0  # how many are made and verified for each of those
     focus: str = ""  # the operators that get most of the attention
     executed: bool = False
+    name: str = ""  # the same in every round, for a recipe of one pass
 
     @property
     def is_sweep(self) -> bool:
@@ -39,6 +40,9 @@ _FOLDS = Style(
     (1,) * 7 + (2,), constant=65, mixed=30, unusual=45, loose=30, vague=35, faulty=10, variants=2
 )
 _CHAINS = Style(_FEW, long=1, constant=10, mixed=45, unusual=25, loose=20, vague=30, faulty=3)
+_PAIRS = Style(
+    (2,), kin=90, constant=5, mixed=30, unusual=30, loose=25, vague=55, faulty=0, variants=2
+)
 _VAGUE = Style(constant=15, unusual=15, vague=100, faulty=5, variants=4)
 _LOWERING = Style(
     (1,) * 15 + (2,), constant=10, mixed=20, unusual=45, loose=30, vague=55, faulty=30, variants=6
@@ -60,9 +64,10 @@ _Batches: TypeAlias = tuple[tuple[Style, float, float, str], ...]
 _MAJOR: dict[str, _Batches] = {
     "canonicalize": (
         (_FOLDS, 1.4, 4, _FOLDING),
-        (_CHAINS, 1, 1, ""),
+        (_PAIRS, 0.6, 2, ""),
+        (_CHAINS, 0.5, 1, ""),
         (_VAGUE, 0.5, 6, ""),
-        (_VAGUE, 0.5, 2, _AROUND_TOSA),
+        (_VAGUE, 0.3, 2, _AROUND_TOSA),
     ),
     "tosa-to-linalg": ((_LOWERING, 0.8, 7, ""),) * 2,
     "tosa-to-linalg-named": (
@@ -128,9 +133,9 @@ def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[
 
     names = sorted(fuzzed_passes(offer), key=lambda name: name not in _MAJOR)
     found = [
-        Recipe((with_options(name),), *shape)
+        Recipe((with_options(name),), *shape, name=f"{name} {position}")
         for name in names
-        for shape in _MAJOR.get(name, _MINOR)
+        for position, shape in enumerate(_MAJOR.get(name, _MINOR))
     ]
     sequence = [name for name in _CLEAN_UPS if name in offer and choices.percent(50)]
     if len(sequence) > 1:
@@ -159,7 +164,7 @@ def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[
     victims = choices.shuffled([name for name in names if name in _MAJOR]) or [""]
     victims.sort(key=lambda name: name not in SHAPE_READERS)
     swept = [
-        Recipe((with_options(name),) if name else (), _FAULTS, 0.25, 24, focus)
+        Recipe((with_options(name),) if name else (), _FAULTS, 0.14, 28, focus)
         for name, focus, _ in zip(cycle(victims), cycle((_LAYOUT, "", "")), range(sweeps))
     ]
     # The broadest checks come first, so that even a short run has made them.

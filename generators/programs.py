@@ -64,7 +64,7 @@ def _graph(choices: Choices, scope: Scope, style: Style) -> tuple[Builder, Op]:
     results = [begin(b, unusual)]
     for _ in range(length - 1):
         source = choices.pick(results) if choices.percent(15) else results[-1]
-        results.append(extend(b, source, unusual))
+        results.append(extend(b, source, unusual, style.kin))
 
     used = {value.name for op in b.ops for value in op.operands}
     returned = [

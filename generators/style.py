@@ -21,6 +21,7 @@ class Style:
 
     lengths: tuple[int, ...] = (1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 3)  # in operators
     long: int = 0  # in thousandths: a graph of up to 50 operators
+    kin: int = 45  # of operators: it is like the one before, or undoes it
     constant: int = 25  # every input is a constant
     mixed: int = 25  # some inputs are
     unusual: int = 30  # element types that the spec does not list for the operator

@@ -30,7 +30,7 @@ def predictable_runs(
 ) -> Iterator[Run]:
     """The given inputs first, then others with new values and new dynamic sizes."""
     name, arguments = str(function.attributes["sym_name"]), function.regions[0].arguments
-    if not all(map(_can_be_filled, arguments)):
+    if not all(map(can_be_filled, arguments)):
         return
     random = None  # Seeded from the case, so that judging it again gives the same answer.
     for attempt in range(attempts if arguments else 1):
@@ -51,7 +51,7 @@ def _as_tensor(argument: Value) -> Tensor:
     return argument.type if isinstance(argument.type, Tensor) else Tensor((), str(argument.type))
 
 
-def _can_be_filled(argument: Value) -> bool:
+def can_be_filled(argument: Value) -> bool:
     shape, element = _as_tensor(argument)
     count = math.prod(size or 1 for size in shape or ())
     return describe(element).kind != "other" and count <= _MAX_ELEMENTS and 0 not in (shape or ())

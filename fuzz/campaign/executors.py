@@ -5,10 +5,12 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from typing import ParamSpec, TypeVar
+from functools import lru_cache
+from typing import NamedTuple, ParamSpec, TypeVar
 
 from fuzz.compilers import CompilerRef, load
 from ir.errors import InputError
@@ -17,15 +19,25 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _CONNECT_SECONDS = 15
+_RECOUNT_SECONDS = 10
+
+
+class Workers(NamedTuple):
+    executor: Executor
+    capacity: Callable[[], int]  # how many tasks can run at once, which in a cluster may change
 
 
 @contextmanager
-def open_executor(
+def open_workers(
     jobs: int, scheduler: str | None, compilers: Sequence[CompilerRef]
-) -> Iterator[Executor]:
+) -> Iterator[Workers]:
     """Leaving the block abandons whatever is still running."""
-    with _cluster(scheduler, compilers) if scheduler else LocalWorkers(jobs) as executor:
-        yield executor
+    if scheduler:
+        with _cluster(scheduler, compilers) as workers:
+            yield workers
+    else:
+        with LocalWorkers(jobs) as executor:
+            yield Workers(executor, lambda: jobs)
 
 
 class LocalWorkers(Executor):
@@ -68,7 +80,7 @@ def _follow_coordinator() -> None:
 
 
 @contextmanager
-def _cluster(address: str, compilers: Sequence[CompilerRef]) -> Iterator[Executor]:
+def _cluster(address: str, compilers: Sequence[CompilerRef]) -> Iterator[Workers]:
     try:
         from distributed import Client
     except ImportError:
@@ -85,7 +97,13 @@ def _cluster(address: str, compilers: Sequence[CompilerRef]) -> Iterator[Executo
         for worker, problem in answers.items():
             if problem is not None:
                 raise InputError(f"worker {worker}: {problem}")
-        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+
+        @lru_cache(maxsize=1)
+        def threads(_period: float) -> int:
+            return max(1, sum(client.nthreads().values()))  # type: ignore[no-untyped-call]
+
+        executor = client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+        yield Workers(executor, lambda: threads(time.time() // _RECOUNT_SECONDS))
 
 
 def _check_compilers(compilers: Sequence[CompilerRef]) -> None:

@@ -1,14 +1,15 @@
-"""The tasks that are with the workers. Their results are taken in the order they were planned."""
+"""The tasks that are with the workers."""
 
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from ir.errors import InputError
 
+_FIRST_TASKS = 6
 _MAX_TASKS = 512
 _MAX_RESTARTS = 3  # with no result in between
 
@@ -21,8 +22,13 @@ class Task:
 
 
 class Flight:
-    def __init__(self, executor: Executor) -> None:
-        self._executor = executor
+    """Without `workers`, results are taken in the order they were planned, whoever is quicker.
+
+    With it, they are taken as they come, which keeps every worker busy and the plans fresh.
+    """
+
+    def __init__(self, executor: Executor, workers: Callable[[], int] | None) -> None:
+        self._executor, self._workers = executor, workers
         self._tasks: deque[tuple[Task, Future[Any]]] = deque()
         self._landed = 0
         self._restarts = 0
@@ -31,10 +37,12 @@ class Flight:
     def has_room(self) -> bool:
         """A task is planned without the results of those in flight.
 
-        That matters less as a campaign goes on, so the flight grows. It does so by a rule that
-        ignores the number of workers, which therefore cannot change what is found.
+        That matters less as a campaign goes on, so an ordered flight grows. It does so by a rule
+        that ignores the number of workers, which therefore cannot change what is found.
         """
-        return len(self._tasks) < min(4 + self._landed // 8, _MAX_TASKS)
+        if self._workers:
+            return len(self._tasks) <= self._workers() * 9 // 8
+        return len(self._tasks) < min(_FIRST_TASKS + self._landed // 8, _MAX_TASKS)
 
     @property
     def is_empty(self) -> bool:
@@ -43,15 +51,17 @@ class Flight:
     def launch(self, task: Task) -> None:
         self._tasks.append((task, self._executor.submit(task.work)))
 
-    def land_oldest(self, timeout: float) -> None:
-        task, future = self._tasks[0]
-        if not wait([future], timeout).done:
+    def land_one(self, timeout: float) -> None:
+        eligible = list(self._tasks) if self._workers else [self._tasks[0]]
+        done = wait([future for _, future in eligible], timeout, FIRST_COMPLETED).done
+        if not done:
             return
+        task, future = next(entry for entry in eligible if entry[1] in done)
         if isinstance(future.exception(), BrokenExecutor):
             self._restart()
             return
         task.absorb(future.result())
-        self._tasks.popleft()
+        self._tasks.remove((task, future))
         self._landed += 1
         self._restarts = 0
 

@@ -1,7 +1,7 @@
 """What a campaign has learned about one compiler. It saves time, and can be learned again."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 from fuzz.investigation import Variant
@@ -17,11 +17,13 @@ class Knowledge:
     triggers: tuple[Trigger, ...] = ()
     variants: frozenset[Variant] = frozenset()
     diagnostics: frozenset[str] = frozenset()  # the keys of those in the corpus
+    # By the name of a recipe: the operators that its passes were last seen to rewrite.
+    rewritten: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
     def with_triggers(self, new: Iterable[Trigger]) -> "Knowledge":
         triggers = dict.fromkeys(self.triggers)
         for trigger in new:
-            triggers[_for_family(trigger, triggers) or trigger] = None
+            triggers |= dict.fromkeys([trigger, _for_family(trigger, triggers) or trigger])
         return replace(self, triggers=tuple(triggers))
 
     def to_json(self) -> dict[str, object]:
@@ -31,6 +33,7 @@ class Knowledge:
                 for trigger in self.triggers
             ],
             "variants": sorted(self.variants),
+            "rewritten": {name: sorted(ops) for name, ops in self.rewritten.items()},
         }
 
     @classmethod
@@ -45,21 +48,30 @@ class Knowledge:
         return cls(
             triggers=triggers,
             variants=frozenset(variant for variant in variants if variant[0] in signatures),
+            rewritten={name: frozenset(ops) for name, ops in saved.get("rewritten", {}).items()},
         )
 
 
 def _for_family(trigger: Trigger, known: Iterable[Trigger]) -> Trigger | None:
-    """The trigger for a whole family, once two of its operators have shown the same crash."""
+    """The trigger for a whole family, once enough of its operators have crashed alike.
+
+    Two are enough at one site. Code that is instantiated for each operator has a site for each.
+    """
     if len(trigger.parts) != 1 or not trigger.is_costly:
         return None
     ((name, traits),) = trigger.parts
     family = family_of(name)
     if family not in _UNIFORM_FAMILIES:
         return None
-    for other in known:
-        if other.signature == trigger.signature and len(other.parts) == 1:
-            other_name = other.parts[0][0]
-            sibling = other_name != name and family_of(other_name) == family
-            if sibling and other == replace(trigger, parts=((other_name, traits),)):
-                return replace(trigger, parts=((family, traits),))
+    siblings = {
+        other.parts[0][0]: other.signature
+        for other in known
+        if len(other.parts) == 1
+        and (other.kind, other.passes, other.rules) == (trigger.kind, trigger.passes, trigger.rules)
+        and other.parts[0][1] == traits
+        and other.parts[0][0] != name
+        and family_of(other.parts[0][0]) == family
+    }
+    if trigger.signature in siblings.values() or len(siblings) >= 2:
+        return replace(trigger, parts=((family, traits),))
     return None

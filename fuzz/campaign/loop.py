@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass
 
-from corpus.records import RunSummary
-from corpus.store import Corpus, now
+from corpus.records import RunSummary, now
+from corpus.store import Corpus
+from fuzz.campaign.executors import Workers
 from fuzz.campaign.flight import Flight
 from fuzz.campaign.notes import load_notes, save_notes
 from fuzz.campaign.planner import Plan, Planner, Tally
@@ -32,12 +32,12 @@ def run_campaign(
     plan: Plan,
     corpus: Corpus,
     compilers: Sequence[Compiler],
-    executor: Executor,
+    workers: Workers,
     on_progress: Callable[[Tally], None],
 ) -> Outcome:
     started, began = now(), time.time()
     notes = {CompilerRef.of(compiler): load_notes(corpus, compiler) for compiler in compilers}
-    tally = Tally(replay_corpus(corpus, notes, executor, plan.deadline))
+    tally = Tally(replay_corpus(corpus, notes, workers.executor, plan.deadline))
     planner = Planner(plan, corpus, list(zip(compilers, notes.values(), strict=True)), tally)
 
     def save() -> int:
@@ -55,7 +55,8 @@ def run_campaign(
             save()
             saved = time.time()
 
-    flight = Flight(executor)
+    # A run that ends by the clock cannot be repeated anyway, so it need not keep its order.
+    flight = Flight(workers.executor, None if plan.cases else workers.capacity)
     try:
         with suppress(KeyboardInterrupt):
             _work(planner, flight, plan.deadline, on_step)
@@ -78,7 +79,7 @@ def _work(
             flight.launch(task)
         if flight.is_empty:
             return
-        flight.land_oldest(timeout=0.25)
+        flight.land_one(timeout=0.25)
         on_progress()
 
 

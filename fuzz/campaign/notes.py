@@ -14,7 +14,7 @@ from oracles.driver.compiler import Compiler
 from oracles.driver.passes import Pass
 
 # Triggers are bit masks, whose meaning may change with the release of tosafuzz.
-_FORMAT = f"1-{version('tosafuzz')}"
+_FORMAT = f"2-{version('tosafuzz')}"
 
 
 @dataclass

@@ -6,11 +6,12 @@ many workers there are or on which of them is quicker.
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
 
+from corpus.grouping import signatures_of
 from corpus.records import DiagnosticCase, Sighting, State
 from corpus.store import Corpus
 from fuzz.campaign.backlog import Backlog
@@ -19,25 +20,19 @@ from fuzz.campaign.inquiries import Findings, collect_diagnostics, inquire
 from fuzz.campaign.notes import Notes
 from fuzz.campaign.novelty import TABLE_SIZE, add_counts
 from fuzz.campaign.replays import Changes, learn, replay_key
+from fuzz.campaign.schedule import Schedule
 from fuzz.campaign.units import Haul, Suspect, Unit, UnitResult, follow_up, recheck, run_unit
-from fuzz.compilers import CompilerRef, offer_of, pipeline_of
+from fuzz.compilers import CompilerRef, pipeline_of
 from fuzz.engines import Order
 from fuzz.replay import Replayed, with_answers
 from generators.choices import seeded
-from generators.pipelines import SHAPE_READERS, Recipe, recipes
-from generators.registry import full_name
+from generators.pipelines import SHAPE_READERS
 from generators.style import Scope
 from ir.program import Program
 from oracles.case import Case
 from oracles.driver.compiler import Compiler
-from oracles.driver.runner import can_run
 from oracles.kinds import Kind
 
-# For each round: the usual number of cases to compile in a unit, the number of sweeps, and how much
-# of a recipe's surplus to make. At first nearly every case is novel, and small units get every
-# pass tried and the common bugs learned soon.
-_ROUNDS = ((450, 2, 0.25), (1000, 2, 0.25), (1500, 3, 0.4), (2000, 14, 1.0))
-_MATURE_CASES = 80_000
 _MATURE_TRIGGERS = 100
 _SEEDS_A_UNIT = 300
 _REFUSALS_A_TASK = 120
@@ -86,8 +81,8 @@ class Planner:
         self._plan, self._corpus, self._tally = plan, corpus, tally
         self._subjects = [_Subject(compiler, notes) for compiler, notes in compilers]
         self._choices = seeded(plan.seed)
-        self._experienced = all(len(n.knowledge.triggers) >= _MATURE_TRIGGERS for _, n in compilers)
-        self._recipes = self._rounds([compiler for compiler, _ in compilers])
+        is_new = any(len(notes.knowledge.triggers) < _MATURE_TRIGGERS for _, notes in compilers)
+        self._schedule = Schedule([compiler for compiler, _ in compilers], self._choices, is_new)
         self._turns = count()
         self._ordered = 0  # cases in units that are not back yet
         self._barren_units = 0
@@ -102,7 +97,7 @@ class Planner:
         """None when nothing can be done until a result comes back."""
         turn = next(self._turns)
         # More triggers and diagnostics are worth less once the common ones are known.
-        is_young = self._tally.cases < _MATURE_CASES and not self._experienced
+        is_young = self._schedule.is_searching
         return (
             self._recheck()
             or (turn % (12 if is_young else 24) == 10 and self._diagnostics())
@@ -126,14 +121,6 @@ class Planner:
             for subject in self._subjects
         ]
 
-    def _rounds(self, compilers: list[Compiler]) -> Iterator[tuple[Recipe, int]]:
-        offer = {name: options for c in compilers for name, options in offer_of(c).items()}
-        for number in count(len(_ROUNDS) if self._experienced else 0):
-            size, sweeps, share = _ROUNDS[min(number, len(_ROUNDS) - 1)]
-            for recipe in recipes(offer, self._choices, any(map(can_run, compilers)), sweeps):
-                surplus = recipe.surplus if recipe.is_sweep else max(1.0, recipe.surplus * share)
-                yield replace(recipe, surplus=surplus), max(int(size * recipe.size), 60)
-
     def _unit(self) -> Task | None:
         plan = self._plan
         left = (
@@ -142,10 +129,10 @@ class Planner:
         # With --ops, every program may meet a known crash of the verifier.
         if left <= 0 or (plan.cases is not None and self._barren_units > 100):
             return None
-        recipe, budget = next(self._recipes)
+        recipe, budget = next(self._schedule.units)
         size = int(min(budget * recipe.surplus, left))
         self._ordered += size
-        focus = set(map(full_name, recipe.focus.split()))
+        focus = self._schedule.focus(recipe, self._subjects[-1].notes.knowledge)
         scope = plan.scope._replace(favoured=plan.scope.operators & focus)
         counts = self._counts[tuple(name for name, _ in recipe.passes[-2:])]
         unit = Unit(
@@ -158,7 +145,7 @@ class Planner:
             tuple((subject.ref, subject.notes.knowledge) for subject in self._subjects),
             plan.deadline,
         )
-        return Task(partial(run_unit, unit), partial(self._absorb_unit, size, counts))
+        return Task(partial(run_unit, unit), partial(self._absorb_unit, unit, counts))
 
     def _some_seeds(self, size: int) -> tuple[Program, ...]:
         seeds = self._plan.seeds
@@ -168,9 +155,9 @@ class Planner:
         self._next_seed += length
         return tuple(seeds[(start + offset) % len(seeds)] for offset in range(length))
 
-    def _absorb_unit(self, size: int, counts: bytearray, result: UnitResult) -> None:
+    def _absorb_unit(self, unit: Unit, counts: bytearray, result: UnitResult) -> None:
         tally = self._tally
-        self._ordered -= size
+        self._ordered -= unit.order.count
         add_counts(counts, result.slots)
         self._barren_units = 0 if result.cases else self._barren_units + 1
         tally.cases += result.cases
@@ -179,6 +166,10 @@ class Planner:
         tally.passes += result.passes
         for subject, haul in zip(self._subjects, result.hauls, strict=False):
             self._absorb_haul(subject, haul)
+            if unit.recipe.name and haul.rewritten:
+                knowledge = subject.notes.knowledge
+                rewritten = {**knowledge.rewritten, unit.recipe.name: haul.rewritten}
+                subject.notes.knowledge = replace(knowledge, rewritten=rewritten)
         new_inputs = [data for data in result.new_inputs if data not in self._kept_inputs]
         self._kept_inputs += tuple(new_inputs)
         for data in new_inputs:
@@ -235,10 +226,13 @@ class Planner:
         return None
 
     def _absorb_findings(self, subject: _Subject, suspects: list[Suspect], found: Findings) -> None:
-        variants = {(sighting.signature, sighting.ops) for sighting, _ in found.sightings}
+        heard_of = {signature for signature, _ in subject.notes.knowledge.variants}
+        variants = {(s, each.ops) for each, _ in found.sightings for s in signatures_of(each)}
         knowledge = subject.notes.knowledge.with_triggers(found.triggers)
         subject.notes.knowledge = replace(knowledge, variants=knowledge.variants | variants)
         for sighting, replays in found.sightings:
+            if heard_of.isdisjoint(signatures_of(sighting)):
+                self._schedule.credit(sighting)
             if sighting.reproduction_rate:
                 self._record(replace(sighting, seed=self._plan.seed), replays)
         subject.backlog.release(suspects)

@@ -2,19 +2,23 @@
 
 import hashlib
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import groupby, islice, takewhile
 
 from corpus.records import Finding, Sighting, State, Status
 from corpus.store import Corpus
 from fuzz.campaign.notes import Notes
 from fuzz.compilers import CompilerRef, load
-from fuzz.replay import Replayed, after_replay, replay
+from fuzz.replay import Replayed, after_replay, replay_all
+from oracles.kinds import Kind
 
-_FINDINGS_A_TASK = 5
+_CASES_A_TASK = {Kind.CRASH: 5, Kind.HANG: 1}
+_SHARING_A_PROCESS = 30
 
 
 @dataclass
@@ -40,37 +44,68 @@ def replay_corpus(
     """Runs each case on each compiler whose notes lack the answer, and updates its state."""
     findings = corpus.findings()
     owners = {signature: finding.id for finding in findings for signature in finding.signatures}
-    aliases: dict[str, list[str]] = {finding.id: [] for finding in findings}
-    tasks = []
-    for ref, own in notes.items():
-        unasked = [f for f in findings if replay_key(f.sighting) not in own.statuses]
-        for start in range(0, len(unasked), _FINDINGS_A_TASK):
-            group = unasked[start : start + _FINDINGS_A_TASK]
-            future = executor.submit(_replay_all, ref, [f.sighting for f in group], deadline)
-            tasks.append((own, group, future))
-    for own, group, future in tasks:
-        with suppress(TimeoutError):
-            answers = future.result(min(deadline - time.time(), 1e6))
-            for finding, answer in zip(group, answers, strict=False):
-                learn(own, finding.sighting, answer)
-                signature = answer.trigger.signature if answer.trigger else None
-                if signature and owners.setdefault(signature, finding.id) == finding.id:
-                    aliases[finding.id].append(signature)
+    aliases: dict[str, list[str]] = defaultdict(list)
+
+    def ask(cases: Sequence[tuple[str, Sighting]]) -> None:
+        for id, answer in _answers(cases, notes, executor, deadline):
+            aliases[id] += [s for s in answer.signatures if owners.setdefault(s, id) == id]
+
+    def statuses(sighting: Sighting) -> dict[str, Status]:
+        """Empty if time ran out before every compiler had answered."""
+        key = replay_key(sighting)
+        if any(key not in own.statuses for own in notes.values()):
+            return {}
+        return {ref.label: own.statuses[key] for ref, own in notes.items()}
+
+    ask([(finding.id, finding.sighting) for finding in findings])
+    # A fix may mend the case that is shown and miss another form of the bug.
+    variants = {
+        finding.id: [variant.sighting for variant in corpus.variants(finding.id)]
+        for finding in findings
+        if set(statuses(finding.sighting).values()) - {Status.NOT_APPLICABLE} == {Status.PASSES}
+    }
+    ask([(id, sighting) for id, sightings in variants.items() for sighting in sightings])
 
     changes = Changes()
     for finding in findings:
-        key = replay_key(finding.sighting)
-        if all(key in own.statuses for own in notes.values()):
-            statuses = {ref.label: own.statuses[key] for ref, own in notes.items()}
-            change = partial(after_replay, statuses=statuses, aliases=aliases[finding.id])
+        forms = [finding.sighting, *variants.get(finding.id, ())]
+        if all(map(statuses, forms)):
+            lead = next((s for s in forms if Status.FAILS in statuses(s).values()), forms[0])
+            change = partial(after_replay, statuses=statuses(lead), aliases=aliases[finding.id])
+            if lead is not finding.sighting:
+                corpus.update(finding.id, partial(replace, sighting=lead))
             _note_change(finding, corpus.update(finding.id, change), changes)
     return changes
+
+
+def _answers(
+    cases: Sequence[tuple[str, Sighting]],
+    notes: dict[CompilerRef, Notes],
+    executor: Executor,
+    deadline: float,
+) -> Iterator[tuple[str, Replayed]]:
+    """Each finding's id with each answer that the notes lacked, which they now hold."""
+    tasks = []
+    for ref, own in notes.items():
+        unasked = [case for case in cases if replay_key(case[1]) not in own.statuses]
+        unasked.sort(key=lambda case: (case[1].kind.severity, case[1].flags))
+        for kind, alike in groupby(unasked, lambda case: case[1].kind):
+            size = _CASES_A_TASK.get(kind, _SHARING_A_PROCESS)
+            while group := list(islice(alike, size)):
+                work = executor.submit(_replay_all, ref, [case[1] for case in group], deadline)
+                tasks.append((own, group, work))
+    for own, group, work in tasks:
+        with suppress(TimeoutError):
+            answers = work.result(min(deadline - time.time(), 1e6))
+            for (id, sighting), answer in zip(group, answers, strict=False):
+                learn(own, sighting, answer)
+                yield id, answer
 
 
 def learn(notes: Notes, sighting: Sighting, answer: Replayed) -> None:
     notes.statuses[replay_key(sighting)] = answer.status
     if answer.status is Status.FAILS and answer.trigger:
-        variants = notes.knowledge.variants | {(answer.trigger.signature, sighting.ops)}
+        variants = notes.knowledge.variants | {(s, sighting.ops) for s in answer.signatures}
         notes.knowledge = replace(
             notes.knowledge.with_triggers([answer.trigger]), variants=variants
         )
@@ -85,4 +120,6 @@ def _note_change(before: Finding, after: Finding, changes: Changes) -> None:
 
 
 def _replay_all(ref: CompilerRef, sightings: Sequence[Sighting], deadline: float) -> list[Replayed]:
-    return [replay(sighting, load(ref)) for sighting in sightings if time.time() < deadline]
+    if time.time() > deadline:
+        return []
+    return list(takewhile(lambda _: time.time() < deadline, replay_all(sightings, load(ref))))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fuzz.campaign.echoes import is_echo
 from fuzz.campaign.knowledge import Knowledge
-from fuzz.campaign.novelty import most_novel
+from fuzz.campaign.novelty import most_novel, often_rewritten
 from fuzz.campaign.refusals import refusal_of
 from fuzz.compilers import CompilerRef, load, pipeline_of
 from fuzz.engines import Harvest, Order, engine
@@ -30,7 +30,7 @@ from oracles.kinds import Kind
 from oracles.meaning import has_one_meaning
 from oracles.observe import prepare, run_pipelines, run_verifier
 
-_BREAKDOWNS = 6  # unforeseen crashes that one batch may pay for
+_BREAKDOWNS = 8  # unforeseen crashes that one batch may pay for
 _CASES_A_SECOND = 2000  # roughly; it only serves to fit the last units into the time left
 _RISKY_SAMPLE = 20
 _THOROUGH_EVERY = 5
@@ -62,6 +62,7 @@ class Haul:
     refusals: list[Suspect] = field(default_factory=list)  # with diagnostics not seen before
     hits: Counter[str] = field(default_factory=Counter)  # on known findings, by signature
     triggers: list[Trigger] = field(default_factory=list)  # known ones, met in another pass
+    rewritten: frozenset[str] = frozenset()  # the operators that the passes often did away with
 
 
 @dataclass
@@ -102,7 +103,8 @@ def run_unit(unit: Unit) -> UnitResult:
         ]
         observations, result.slots = _judge(unit, cases, compiler, knowledge)
         judged |= {id(seen.case.program): seen for seen in observations}
-        result.hauls.append(sort_out(observations, knowledge))
+        haul = sort_out(observations, knowledge)
+        result.hauls.append(replace(haul, rewritten=often_rewritten(observations)))
         compiled = sum(seen.compiled is not None for seen in observations)
         result.passes.update({step.name: compiled for step in pipeline})
     result.cases = len(judged)
@@ -127,7 +129,7 @@ def _judge(
     costly = [t for t in knowledge.triggers if t.is_costly and t.passes <= passes]
 
     verifiable, doomed = _avoiding([t for t in costly if not t.passes], list(distinct.values()))
-    run_verifier(verifiable, Batch(compiler, chunk_size=128, breakdowns=4 * _BREAKDOWNS))
+    run_verifier(verifiable, Batch(compiler, chunk_size=128, breakdowns=3 * _BREAKDOWNS))
     accepted = [seen for seen in verifiable if isinstance(seen.verified, Accepted)]
     safe, risky = _avoiding(costly, accepted)
     if unit.recipe.executed:
@@ -208,7 +210,7 @@ def follow_up(ref: CompilerRef, cases: Sequence[Case], knowledge: Knowledge) -> 
         t for t in knowledge.triggers if t.is_costly and t.passes <= {p.name for p in pipeline}
     ]
     safe, _ = _avoiding(costly, observations)
-    backend = Batch(load(ref), chunk_size=1, breakdowns=4 * _BREAKDOWNS)
+    backend = Batch(load(ref), chunk_size=1, breakdowns=3 * _BREAKDOWNS)
     for seen, outcome in zip(safe, backend.compile([s.text for s in safe], pipeline), strict=True):
         seen.compiled = outcome
     return sort_out([s for s in safe if isinstance(s.compiled, Crashed | Exceeded)], knowledge)

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from corpus.as_json import finding_json
 from corpus.records import Finding, State
-from corpus.store import Corpus, finding_json
+from corpus.store import Corpus
 from fuzz.commands.options import CorpusOption, JsonOption
 from fuzz.commands.output import print_findings, print_json, print_text
 from fuzz.reports.details import plain_text
@@ -66,7 +67,6 @@ def show(
         extra: dict[str, object] = {
             "text": finding.sighting.case,
             "output": finding.sighting.output,
-            "variants": [{"id": v.id, "ops": v.ops, "title": v.sighting.title} for v in variants],
         }
         if markdown:
             extra["markdown"] = draft_report(finding)
@@ -80,7 +80,7 @@ def show(
         if variants:
             print_text(f"\nVariants, for `tosafuzz split {finding.id} VARIANT`:")
         for variant in variants:
-            print_text(f"  {variant.id}  {' '.join(variant.ops)}: {variant.sighting.title}")
+            print_text(f"  {variant.id}  {variant.sighting.kind}: {variant.sighting.title}")
 
 
 def mark(

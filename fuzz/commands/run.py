@@ -11,10 +11,11 @@ from typing import Annotated
 
 import typer
 
-from corpus.records import RunSummary
-from corpus.store import Corpus, finding_json, now
+from corpus.as_json import finding_json
+from corpus.records import RunSummary, now
+from corpus.store import Corpus
 from fuzz.bug_reports import read_text, report_files
-from fuzz.campaign.executors import open_executor
+from fuzz.campaign.executors import open_workers
 from fuzz.campaign.loop import run_campaign
 from fuzz.campaign.notes import Notes
 from fuzz.campaign.planner import Plan
@@ -108,10 +109,10 @@ def run(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     refs = [CompilerRef.of(compiler) for compiler in compilers]
     with (
-        open_executor(_jobs(settings), settings.scheduler, refs) as executor,
+        open_workers(_jobs(settings), settings.scheduler, refs) as workers,
         Status(store, budget) as status,
     ):
-        outcome = run_campaign(plan, store, compilers, executor, status.update)
+        outcome = run_campaign(plan, store, compilers, workers, status.update)
 
     summary = outcome.summary
     findings = [finding for finding in store.findings() if finding.id in outcome.met]
@@ -147,8 +148,8 @@ def replay(
     store = Corpus.open(settings.corpus, create=True)
     refs = [CompilerRef.of(compiler) for compiler in open_compilers(settings, say)]
     started, began = now(), time.time()
-    with open_executor(_jobs(settings), None, refs) as executor:
-        changes = replay_corpus(store, {ref: Notes() for ref in refs}, executor)
+    with open_workers(_jobs(settings), None, refs) as workers:
+        changes = replay_corpus(store, {ref: Notes() for ref in refs}, workers.executor)
     labels, seconds = tuple(ref.label for ref in refs), round(time.time() - began, 1)
     summary = RunSummary(
         started,

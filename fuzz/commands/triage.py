@@ -8,8 +8,10 @@ from typing import Annotated
 
 import typer
 
+from corpus.as_json import case_json, finding_json
+from corpus.grouping import exact_route
 from corpus.records import Finding, Sighting, Status
-from corpus.store import Corpus, finding_json
+from corpus.store import Corpus
 from fuzz import triage as logic
 from fuzz.bug_reports import read_report, report_files
 from fuzz.commands.options import CompilersOption, CorpusOption, JsonOption
@@ -92,7 +94,17 @@ def _json(
         return {"kind": "none", "remark": result.remark}
     (finding, is_new), *others = recorded
     also = [other.id for other, _ in others]
-    return finding_json(store, finding) | {"known": not is_new, "also": also}
+    sighting, path = _kept_form(store, finding, result.sightings[0])
+    form = {} if sighting is finding.sighting else case_json(sighting, sighting.ops, path)
+    return finding_json(store, finding) | form | {"known": not is_new, "also": also}
+
+
+def _kept_form(store: Corpus, finding: Finding, sighting: Sighting) -> tuple[Sighting, Path]:
+    """The finding's case that is most like the user's: its own, or a variant's."""
+    for path, variant in store.variant_cases(finding).items():
+        if exact_route(variant.sighting) == exact_route(sighting):
+            return variant.sighting, path
+    return finding.sighting, store.case_path(finding)
 
 
 def _print(
@@ -109,7 +121,7 @@ def _print(
         ("known", "no" if is_new else known.strip()),
         *(("release", f"{label}: {_WORDS.get(s, s)}") for label, s in finding.releases.items()),
         ("flags", shlex.join(sighting.flags) or "none"),
-        ("case", str(store.case_path(finding))),
+        ("case", str(_kept_form(store, finding, sighting)[1])),
         *(("also found", f"{other.id}  {other.sighting.title}") for other, _ in others),
         ("draft", f"tosafuzz show {finding.id} --markdown"),
         ("test", "tosafuzz export --to invalid.mlir"),

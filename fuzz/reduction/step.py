@@ -1,8 +1,9 @@
 """What a reduction step is, and what steps have in common."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 from ir.attributes import Dense
@@ -11,6 +12,7 @@ from ir.program import TERMINATORS, Op, Program, Value, walk
 from ir.types import Tensor
 from oracles.case import Case
 from oracles.meaning import functions_of, inferred_results
+from oracles.spec.operators import OPERATORS
 from oracles.spec.verifier import NoShape
 
 
@@ -52,6 +54,12 @@ def main_ops(program: Program) -> list[Op]:
         and op.name not in TERMINATORS
         and op.name not in ("func.func", "builtin.module")
     ]
+
+
+@cache
+def parameters_of(name: str) -> Sequence[int]:
+    """The positions of the operands that are normally constant. A table is data like any other."""
+    return OPERATORS[name].constant_operands if name in OPERATORS and name != "tosa.table" else ()
 
 
 def inferred(op: Op, operands: list[Value], constants: Mapping[str, Dense]) -> list[Value]:

@@ -15,13 +15,14 @@ _LIBC = ctypes.CDLL(None) if sys.platform == "linux" else None
 
 
 @contextmanager
-def fixed_addresses() -> Iterator[None]:
+def fixed_addresses() -> Iterator[bool]:
+    """Yields whether the system allowed it."""
     if _LIBC is None:
-        yield
+        yield False
         return
     before = _LIBC.personality(ctypes.c_ulong(_QUERY))
-    _LIBC.personality(before | _ADDR_NO_RANDOMIZE)
+    allowed = _LIBC.personality(before | _ADDR_NO_RANDOMIZE) != -1
     try:
-        yield
+        yield allowed
     finally:
         _LIBC.personality(before)

@@ -3,6 +3,9 @@
 Inputs are sibling modules, which cost a five-hundredth of a process. They go in chunks of a split
 file, since one failure hides the fate of its whole chunk. Whatever a run leaves in doubt goes into
 the next one, in smaller chunks if need be.
+
+A breakdown among many inputs only tells which chunk to run by itself. With a large heap, a stray
+read can take long enough to pass for a hang, and the clock must not decide what is found.
 """
 
 from bisect import bisect_right
@@ -14,8 +17,6 @@ from ir.parser import split_modules
 from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import (
     Accepted,
-    Crashed,
-    Exceeded,
     Outcome,
     Rejected,
     breakdown,
@@ -44,8 +45,9 @@ _ACCEPTED = Accepted()
 # So many chunks cost less than the further process that a spoiled larger chunk would need.
 _CHUNKS_A_START = 20
 _BYTES_A_START = 10_000  # of input, for the slowest passes
-_CRASHES_A_HANG = 4  # in cost
-_PATIENCE = 10  # in start-ups
+# From release 20 each chunk indexes the lines of the whole file, so their product costs time.
+_CHUNK_BYTES_A_START = 80_000_000
+_PATIENCE = 6  # in start-ups
 
 Chunk = Sequence[int]
 
@@ -54,7 +56,7 @@ Chunk = Sequence[int]
 class Batch:
     compiler: Compiler
     chunk_size: int = 64
-    # After this many crashes, or as costly hangs, a call leaves its remaining inputs unrun.
+    # After this many crashes and hangs, a call leaves its remaining inputs unrun.
     breakdowns: float = float("inf")
     takes_shortcuts = True
 
@@ -96,10 +98,19 @@ class _Job:
         )
         queue += _chunks(range(together, len(self._texts)), 1)
         while queue and self._breakdowns < self._batch.breakdowns:
-            queue = self._run(queue)
+            count = self._worth_one_start(queue)
+            queue = self._run(queue[:count], self._batch.chunk_size == 1) + queue[count:]
         return self._outcomes
 
-    def _run(self, queue: list[Chunk]) -> list[Chunk]:
+    def _worth_one_start(self, queue: list[Chunk]) -> int:
+        size = 0
+        for count, chunk in enumerate(queue, 1):
+            size += sum([len(self._texts[index]) for index in chunk])
+            if count * size > _CHUNK_BYTES_A_START:
+                return count
+        return len(queue)
+
+    def _run(self, queue: list[Chunk], can_blame: bool) -> list[Chunk]:
         """Runs one process, and returns the chunks that are still to do."""
         sources = [self._source(chunk) for chunk in queue]
         completed = self._start(sources)
@@ -122,8 +133,13 @@ class _Job:
             first_line += sources[position].count("\n") + 1
 
         rest = queue[len(logs) :]
-        if rest:
-            rest = self._isolate(rest, broken, last_log)
+        if rest and (can_blame or len(queue) == len(rest[0]) == 1):
+            failure = broken or Rejected(next(errors(last_log), (0, ""))[1])
+            self._outcomes[rest.pop(0)[0]] = failure
+            self._breakdowns += 1
+        elif rest:
+            left = [index for chunk in self._run(_chunks(rest[0], 1), True) for index in chunk]
+            rest[:1] = [left] if left else []
         elif broken and innocent:
             # It broke down on its way out and lost output, which a rerun might lose again.
             self._breakdowns += 1
@@ -175,14 +191,3 @@ class _Job:
         if len(modules) == len(chunk):
             for index, module in zip(chunk, modules, strict=True):
                 self._outcomes[index] = Accepted(module)
-
-    def _isolate(
-        self, rest: list[Chunk], broken: Crashed | Exceeded | None, log: str
-    ) -> list[Chunk]:
-        """Narrows down the chunk that the process ended in."""
-        culprit, *later = rest
-        if len(culprit) > 1:
-            return _chunks(culprit, 1) + later
-        self._outcomes[culprit[0]] = broken or Rejected(next(errors(log), (0, ""))[1])
-        self._breakdowns += _CRASHES_A_HANG if isinstance(broken, Exceeded) else 1
-        return later

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from ir.errors import InputError
@@ -12,6 +12,7 @@ from oracles.driver.addresses import fixed_addresses
 from oracles.driver.locate import Runner, stamp
 from oracles.driver.passes import Pass, PassInfo, Pipeline
 from oracles.driver.process import Completed, Limits, execute
+from oracles.driver.stack_names import StackNames
 from oracles.spec.operators import OPERATORS
 from oracles.spec.target import EXTENSIONS, PROFILES, Target
 
@@ -48,8 +49,11 @@ class Compiler:
         raise InputError(f"{self.path} keeps being killed from outside; is memory short?")
 
     def start(self, argv: Sequence[str], text: str | bytes, limits: Limits) -> Completed:
-        with fixed_addresses() if self.repeatable else nullcontext():
-            return execute(argv, text, limits)
+        with fixed_addresses() if self.repeatable else nullcontext(False) as fixed:
+            if not fixed:
+                return execute(argv, text, limits)
+            names = _stack_names(self.identity, argv[0])
+            return names.run(lambda frames: execute(argv, text, limits, frames=frames))
 
     def _check_unchanged(self) -> None:
         if stamp(self.path) != self.stamp:
@@ -92,6 +96,11 @@ class Compiler:
     @property
     def _validator_options(self) -> Sequence[str]:
         return list(self.passes[VALIDATE].options) if VALIDATE in self.passes else []
+
+
+@cache
+def _stack_names(build: str, program: str) -> StackNames:
+    return StackNames()
 
 
 def is_validation(step: Pass) -> bool:

@@ -19,8 +19,10 @@ from oracles.driver.process_tree import ProcessTree
 from oracles.driver.signals import INTERRUPTIONS, fatal_signal
 
 Exceeded: TypeAlias = Literal["time", "memory", "output"]
+# How much a crash is to say about its frames.
+Frames: TypeAlias = Literal["addresses", "names"]
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.05
 _OUTPUT_OVERSHOOT_BYTES = 1 << 30
 
 
@@ -50,7 +52,7 @@ def execute(
     stdin: str | bytes,
     limits: Limits = Limits(),
     *,
-    symbolize: bool = False,
+    frames: Frames = "names",
 ) -> Completed:
     """Run `argv` in an empty scratch folder, so paths among its arguments must be absolute."""
     with ExitStack() as cleanup:
@@ -63,7 +65,7 @@ def execute(
         except OSError as error:
             raise _unwritable(error.strerror) from error
 
-        returncode, exceeded = _run(argv, source, outputs, scratch, limits, symbolize)
+        returncode, exceeded = _run(argv, source, outputs, scratch, limits, frames)
         if returncode != 0 and shutil.disk_usage(scratch).free == 0:
             raise _unwritable("No space left on device")
         stdout, stderr = (_read(output, limits.output_bytes) for output in outputs)
@@ -76,7 +78,7 @@ def _run(
     outputs: Sequence[IO[bytes]],
     scratch: Path,
     limits: Limits,
-    symbolize: bool,
+    frames: Frames,
 ) -> tuple[int, Exceeded | None]:
     janitor = own_janitor()
     _forbid_core_dumps()
@@ -92,7 +94,7 @@ def _run(
                 stderr=outputs[1],
                 pass_fds=[inherited],
                 cwd=scratch,
-                env=_environment(scratch, symbolize),
+                env=_environment(scratch, frames),
                 start_new_session=True,
             )
         except OSError as error:
@@ -160,20 +162,22 @@ def _becomes_readable(descriptor: int, seconds: float) -> bool:
     return bool(poller.poll(seconds * 1000))
 
 
-def _environment(scratch: Path, symbolize: bool) -> dict[bytes, bytes]:
+def _environment(scratch: Path, frames: Frames) -> dict[bytes, bytes]:
     environment = dict(os.environb)
     environment[b"TMPDIR"] = bytes(scratch)
     environment.pop(b"DEBUGINFOD_URLS", None)  # A symbolizer waiting for a server looks hung.
-    environment.pop(b"LLVM_DISABLE_SYMBOLIZATION", None)
-    if not symbolize:
-        environment[b"LLVM_DISABLE_SYMBOLIZATION"] = b"1"
+    environment[b"LLVM_DISABLE_SYMBOLIZATION"] = b"1"
+    environment.pop(b"LLVM_ENABLE_SYMBOLIZER_MARKUP", None)
+    # Either way the environment has one size, so that the stack starts at one address.
+    switch = b"MARKUP" if frames == "addresses" else b"UNUSED"
+    environment[b"LLVM_ENABLE_SYMBOLIZER_" + switch] = b"1"
     for name, options in (
         (b"ASAN_OPTIONS", b"detect_leaks=0"),
         (b"LSAN_OPTIONS", b"detect_leaks=0"),
         (b"UBSAN_OPTIONS", b"print_stacktrace=1"),
     ):
         users_options = environment.get(name, b"")
-        environment[name] = b"%s:%s:symbolize=%d" % (users_options, options, symbolize)
+        environment[name] = b"%s:%s:symbolize=0" % (users_options, options)
     return environment
 
 

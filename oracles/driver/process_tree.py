@@ -9,6 +9,8 @@ import psutil
 
 from oracles.driver.janitor import kill_group
 
+_SAMPLES_A_SEARCH = 10
+
 
 class ProcessTree:
     """The tree under a session leader. Its figures are those of the last `sample`."""
@@ -16,12 +18,19 @@ class ProcessTree:
     def __init__(self, leader: int) -> None:
         self._leader = leader
         self._members: set[psutil.Process] = set()
+        self._samples, self._was_asleep = 0, False
         self.cpu_seconds = 0.0
         self.asleep_seconds = 0.0
         self.resident_bytes = 0
 
     def sample(self, interval: float) -> None:
-        self._find_members()
+        # A search reads all of /proc. While a known member runs, the limits are sure to be met.
+        if self._was_asleep or self._samples % _SAMPLES_A_SEARCH == _SAMPLES_A_SEARCH - 1:
+            self._find_members()
+        elif not self._samples:
+            with suppress(psutil.Error):
+                self._members.add(psutil.Process(self._leader))
+        self._samples += 1
         cpu_seconds, resident_bytes, asleep = 0.0, 0, True
         for member in self._members:
             with suppress(psutil.Error, OSError), member.oneshot():
@@ -30,6 +39,7 @@ class ProcessTree:
                 cpu_seconds += times.children_user + times.children_system
                 resident_bytes += member.memory_info().rss
                 asleep = asleep and _is_asleep(member)
+        self._was_asleep = asleep
         if asleep:
             # The nominal interval, not the clock: this process may have been suspended too.
             self.asleep_seconds += max(0, interval - max(0, cpu_seconds - self.cpu_seconds))

@@ -8,7 +8,8 @@ import pytest
 
 from corpus import store
 from corpus.records import Difference, State, Status
-from corpus.store import MAX_VARIANTS, Corpus
+from corpus.store import Corpus
+from corpus.variants import MAX_VARIANTS
 from ir.errors import InputError
 from oracles.kinds import Kind
 from tests.corpus.samples import HOSTILE, diagnostic, run_summary, sighting
@@ -237,3 +238,17 @@ def test_a_corpus_in_format_1_opens_whole(tmp_path):
     assert corpus.record(sighting(op="tosa.pad"))[0].id == crash.id
     assert corpus.diagnostics() == [diagnostic()]
     assert corpus.runs() == [run_summary(new=(wrong.id,))]
+
+
+def test_one_cause_is_one_finding_and_shows_its_most_severe_case(corpus):
+    bad_output = sighting("bad output", kind=Kind.INVALID_OUTPUT, alias="cause")
+    crash, hang = sighting("crash", alias="cause"), sighting("hang", kind=Kind.HANG, alias="cause")
+    first, _ = corpus.record(bad_output)
+    other = Corpus.open(corpus.path, create=True)
+    assert [corpus.record(each)[1] for each in (crash, hang)] == [False, False]
+    finding, is_new = other.record(bad_output)
+    assert (finding.id, finding.sighting, is_new) == (first.id, crash, False)
+    assert other.case_path(finding).parent.name.startswith("crash-")
+    assert other.case_path(finding).read_text() == crash.case
+    assert {variant.sighting for variant in other.variants(finding.id)} == {bad_output, hang}
+    assert other.findings() == [finding]

@@ -16,9 +16,7 @@ def operators_in(case):
 
 
 def identities(result):
-    """Without hangs and segfaults, in which two runs can still differ."""
-    steady = [f for f in result["findings"] if f["kind"] != "hang" and "SIGSEGV" not in f["title"]]
-    return sorted((f["id"], f["ops"], f["flags"]) for f in steady)
+    return sorted((f["id"], f["ops"], f["flags"]) for f in result["findings"])
 
 
 FOUNDING_FAULTS = {

@@ -205,3 +205,50 @@ def test_a_wrong_result_is_seen_again_on_the_inputs_in_its_case_file(triage):
     regressions = Path(__file__).parents[2] / "corpus" / "regressions" / "22"
     (case,) = regressions.glob("wrong-result-depthwise-conv2d-in-tosa-infer-*/case.mlir")
     assert triage(case.read_text())["kind"] == "wrong-result"
+
+
+def unary(op, operand, result):
+    types = f"tensor<{operand}>", f"tensor<{result}>"
+    return f"""func.func @f(%a: {types[0]}) -> {types[1]} {{
+      %0 = "tosa.{op}"(%a) : ({types[0]}) -> {types[1]}
+      return %0 : {types[1]}
+    }}"""
+
+
+def test_a_crash_in_code_that_operators_share_is_one_finding(triage):
+    found = [
+        triage(unary(op, "f32", "1xf32"), "--tosa-to-linalg", releases=(19,))
+        for op in ("exp", "tanh")
+    ]
+    assert [(each["kind"], each["ops"]) for each in found] == [
+        ("crash", ["tosa.exp"]),
+        ("crash", ["tosa.tanh"]),
+    ]
+    assert found[0]["signature"] != found[1]["signature"]
+    assert found[0]["id"] == found[1]["id"]
+
+
+def test_a_finding_is_not_fixed_while_a_variant_fails(triage, tosafuzz, mlir_opt):
+    mended = triage(unary("cast", "2xf32", "3xi32"), releases=(19,))
+    live = triage(unary("identity", "2xf32", "3xf32"), releases=(19,))
+    assert (mended["kind"], mended["id"]) == ("missing-check", live["id"])
+    (finding,) = tosafuzz.json("replay", "--mlir-opt", mlir_opt(22))["findings"]
+    assert finding["state"] == "known"
+    assert "tosa.identity" in tosafuzz.case(finding)
+    assert [variant["ops"] for variant in finding["variants"]] == [["tosa.cast"]]
+
+
+def test_dynamic_sizes_that_must_agree_are_worked_out(triage):
+    vague, exact = "tensor<?x?x?x?xi8>", "tensor<7x3x2x5xi8>"
+    negate = f"({exact}, tensor<1xi8>, tensor<1xi8>) -> {exact}"
+    found = triage(
+        f"""func.func @f(%a: {vague}) -> {exact} {{
+          %z = "tosa.const"() {{values = dense<0> : tensor<1xi8>}} : () -> tensor<1xi8>
+          %0 = "tosa.bitwise_not"(%a) : ({vague}) -> {exact}
+          %1 = "tosa.negate"(%0, %z, %z) : {negate}
+          %2 = "tosa.negate"(%1, %z, %z) : {negate}
+          return %2 : {exact}
+        }}""",
+        "--canonicalize",
+    )
+    assert (found["kind"], found["ops"]) == ("wrong-result", ["tosa.negate"])

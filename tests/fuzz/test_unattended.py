@@ -19,12 +19,6 @@ def ids_in(folder):
     return {finding.id for finding in Corpus.open(folder).findings()}
 
 
-def steady_ids_in(folder):
-    """Without hangs and segfaults, in which two runs can still differ."""
-    sightings = {finding.id: finding.sighting for finding in Corpus.open(folder).findings()}
-    return {id for id, s in sightings.items() if s.kind != "hang" and "SIGSEGV" not in s.title}
-
-
 def wait_for_a_finding(run):
     assert any("] new " in line for line in run.stderr)
 
@@ -120,7 +114,7 @@ def test_a_killed_worker_is_replaced(tosafuzz, mlir_opt):
     next(child for child in children if "spawn_main" in " ".join(child.cmdline())).kill()
     run.communicate()
     assert run.returncode == 0
-    assert steady_ids_in(tosafuzz.folder / "findings") == steady_ids_in(tosafuzz.folder / "calm")
+    assert ids_in(tosafuzz.folder / "findings") == ids_in(tosafuzz.folder / "calm")
 
 
 def test_a_cluster_finds_what_a_local_run_does_though_a_worker_dies(tosafuzz, mlir_opt):
@@ -134,4 +128,4 @@ def test_a_cluster_finds_what_a_local_run_does_though_a_worker_dies(tosafuzz, ml
         os.kill(next(iter(cluster.workers.values())).pid, signal.SIGKILL)
         log = run.communicate()[1]
     assert run.returncode == 0, log
-    assert steady_ids_in(tosafuzz.folder / "findings") == steady_ids_in(tosafuzz.folder / "local")
+    assert ids_in(tosafuzz.folder / "findings") == ids_in(tosafuzz.folder / "local")

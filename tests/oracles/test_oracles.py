@@ -1,5 +1,6 @@
 """Batching, and each oracle on a case that a real compiler gets wrong and on one it gets right."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 
@@ -17,7 +18,7 @@ from oracles.checks import diagnose
 from oracles.diagnostics import diagnostic_key
 from oracles.driver.alone import Alone
 from oracles.driver.batch import Batch
-from oracles.driver.outcomes import Rejected
+from oracles.driver.outcomes import Accepted, Crashed, Rejected, outcome_of
 from oracles.driver.passes import Pass
 from oracles.driver.probe import open_compiler
 from oracles.driver.process import Limits
@@ -147,3 +148,27 @@ def test_messages_that_differ_in_numbers_and_types_have_one_key():
     }
     assert len(keys) == 1
     assert diagnostic_key("'tosa.conv2d' op bad") != diagnostic_key("'tosa.conv3d' op bad")
+
+
+UNRANKED_CONCAT = """module { func.func @f(%a: tensor<1xf32>) -> tensor<*xf32> {
+  %0 = "tosa.concat"(%a) {axis = 0 : i32} : (tensor<1xf32>) -> tensor<*xf32>
+  return %0 : tensor<*xf32> } }
+"""
+
+
+@pytest.mark.parametrize("release", (19, 22))
+def test_a_stack_that_is_remembered_reads_as_the_compiler_prints_it(compiler, release):
+    fixed, for_users = compiler(release), replace(compiler(release), repeatable=False)
+    runs = [each.run(["--tosa-to-tensor"], UNRANKED_CONCAT) for each in (fixed, fixed, for_users)]
+    first, again, printed = (outcome_of(run).crash for run in runs)
+    assert first == again == printed
+    assert first.frames[0].function == "mlir::RankedTensorType::getShape"
+
+
+def test_a_crash_among_many_inputs_is_put_down_to_its_own(compiler):
+    inputs = ["module {}\n"] * 200
+    inputs[70] = inputs[75] = inputs[199] = UNRANKED_CONCAT
+    outcomes = Batch(compiler(22)).compile(inputs, (Pass("tosa-to-tensor"),))
+    assert list(map(type, outcomes)) == [
+        Crashed if text is UNRANKED_CONCAT else Accepted for text in inputs
+    ]

@@ -3,22 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from fuzz.reduction.step import Phase, changed, on_function
+from fuzz.reduction.step import Phase, changed, on_function, parameters_of
 from ir.attributes import Dense
 from ir.edit import constant, constants_in, is_constant, map_ops, rewrite, with_arguments
 from ir.program import Block, Op, Value, walk
 from ir.types import Tensor
 from oracles.case import Case
 from oracles.samples import pool
-from oracles.spec.operators import OPERATORS
 
 
 def _parameters(function: Op) -> set[str]:
     return {
         op.operands[index].name
         for op in walk((function,))
-        if op.name in OPERATORS and op.name != "tosa.table"
-        for index in OPERATORS[op.name].constant_operands
+        for index in parameters_of(op.name)
         if index < len(op.operands)
     }
 

@@ -14,6 +14,7 @@ from ir.types import Shape, ShapeType, Tensor
 from oracles.case import Case
 
 _MAX_DATA = 1 << 20
+_LONGEST_LIST = 12
 
 Reshape = Callable[[Shape], Shape]
 Relist = Callable[[Sequence[int]], Sequence[int]]
@@ -121,13 +122,21 @@ def simpler_lists(case: Case, function: Op) -> Iterator[Case]:
             if not isinstance(old, Array | Dense if op.name == "tosa.const_shape" else Array):
                 continue
             assert isinstance(old, Array | Dense)
-            for simple in (0, 1):
-                if any(abs(number) > simple for number in old.values):
-                    new = replace(old, values=(simple,) * len(old.values))
-                    plain = replace(op, attributes={**op.attributes, name: new})
-                    yield changed(
-                        case, function, reinferred(rewrite(function, {}, {id(op): [plain]}))
-                    )
+            for values in _simpler_numbers(tuple(map(int, old.values))):
+                plain = replace(op, attributes={**op.attributes, name: replace(old, values=values)})
+                yield changed(case, function, reinferred(rewrite(function, {}, {id(op): [plain]})))
+
+
+def _simpler_numbers(old: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+    """All at once, then in lowest terms, then in pairs and one by one."""
+    yield from ((simple,) * len(old) for simple in (0, 1) if max(map(abs, (0, *old))) > simple)
+    if (common := math.gcd(*old)) > 1:
+        yield tuple(number // common for number in old)
+    for width in (width for width in (2, 1) if width < len(old) <= _LONGEST_LIST):
+        for start in range(0, len(old), width):
+            part = old[start : start + width]
+            for simple in (simple for simple in (0, 1) if max(map(abs, part)) > simple):
+                yield (*old[:start], *(simple,) * len(part), *old[start + width :])
 
 
 STEPS = [

@@ -68,7 +68,8 @@ def test_environment(monkeypatch):
     monkeypatch.setenv("ASAN_OPTIONS", "redzone=32")
     script = 'echo "$LLVM_DISABLE_SYMBOLIZATION,$(ulimit -c),$ASAN_OPTIONS"'
     assert shell(script).stdout == "1,0,redzone=32:detect_leaks=0:symbolize=0\n"
-    assert shell(script, symbolize=True).stdout == ",0,redzone=32:detect_leaks=0:symbolize=1\n"
+    sizes = {shell("env | wc -c", frames=frames).stdout for frames in ("names", "addresses")}
+    assert len(sizes) == 1
 
 
 @pytest.mark.parametrize(
