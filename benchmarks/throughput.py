@@ -79,7 +79,7 @@ def each_oracle(compiler: Compiler, corpus: Path) -> None:
     for name, recipe in recipes.items():
         order = Order(2, 4000, scope_for([compiler], ()), recipe.style)
         subjects = ((CompilerRef.of(compiler), knowledge),)
-        unit = Unit("random", order, recipe, 4000, bytes(TABLE_SIZE), (), subjects, float("inf"))
+        unit = Unit("random", order, recipe, 4000, 0, bytes(TABLE_SIZE), (), subjects, float("inf"))
         began = time.perf_counter()
         print(f"  {name}: {run_unit(unit).cases / (time.perf_counter() - began):,.0f} a second")
 

@@ -63,7 +63,9 @@ def custom_texts(observations: list[Observation], compiler: Compiler) -> list[st
     texts: list[str | None] = [None] * len(observations)
     for (index, seen), outcome in zip(printable.items(), outcomes, strict=True):
         if isinstance(outcome, Accepted) and _keeps_its_faults(outcome.output, seen):
-            texts[index] = _unwrapped(outcome.output)
+            # Resources belong to the file, and are not printed with one module of it.
+            _, start, resources = seen.text.partition("{-#")
+            texts[index] = _unwrapped(outcome.output) + start + resources
     return texts
 
 

@@ -1,7 +1,7 @@
 """From a failure to a finding: reduce it, name it, and confirm it in a process of its own."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from corpus.export.lit import opt_command
@@ -15,6 +15,7 @@ from fuzz.case_files import (
     with_plain_names,
 )
 from fuzz.reduction.reducer import (
+    BREAKDOWNS,
     Failure,
     Reducer,
     is_same_failure,
@@ -38,8 +39,6 @@ from oracles.observe import GENERIC, observe, prepare
 
 FLAKY_TRIES = 10
 _PASS_FAULTS = (Kind.CRASH, Kind.WRONG_RESULT, Kind.INVALID_OUTPUT, Kind.HANG)
-# An endless loop that allocates may end as either, by which limit it meets first.
-_BREAKDOWNS = {Kind.CRASH, Kind.HANG}
 
 # A signature and the operators that it was seen on.
 Variant = tuple[str, tuple[str, ...]]
@@ -68,16 +67,12 @@ def investigate(
     else:
         essences = reducer.reduce(originals, Phase.PASSES)
         essences = reducer.reduce(essences, Phase.STRUCTURE, Phase.TRAITS)
-        longer = [
-            index
-            for index, (seen, _) in enumerate(essences)
-            if len(seen.case.pipeline) > 1 and not seen.case.executed
-        ]
-        for index, failure in zip(
-            longer, reducer.reduce([essences[i] for i in longer], Phase.PASSES), strict=True
-        ):
-            essences[index] = failure
+        essences = _reduced_where(_has_passes_to_spare, essences, reducer, Phase.PASSES)
         advanced = _blame_least([_with_one_pass(f, reducer) for f in essences], reducer.compiler)
+        # What a pass needed to reach the printer, the printer alone may not.
+        advanced = _reduced_where(
+            lambda case: case.round_trip, advanced, reducer, Phase.STRUCTURE, Phase.TRAITS
+        )
         if reducer.has_given_up():
             return [None] * len(failures)
         novel: dict[Variant, int] = {}
@@ -104,11 +99,23 @@ def investigate(
             sighting = _confirm(finals[index], custom[index], original)
             signature = sighting.signature if sighting else ""
         trigger = trigger_of(*essence, signature)
-        triggers = [trigger, replace(trigger, key=original[1].key)]
+        triggers = [trigger, replace(trigger, kind=original[1].kind, key=original[1].key)]
         if sighting:
             triggers.append(trigger_of(*finals[index], signature))
         conclusions.append(Conclusion(tuple(dict.fromkeys(triggers)), sighting))
     return conclusions
+
+
+def _has_passes_to_spare(case: Case) -> bool:
+    return len(case.pipeline) > 1 and not case.executed
+
+
+def _reduced_where(
+    is_wanted: Callable[[Case], bool], failures: list[Failure], reducer: Reducer, *phases: Phase
+) -> list[Failure]:
+    chosen = [index for index, (seen, _) in enumerate(failures) if is_wanted(seen.case)]
+    reduced = dict(zip(chosen, reducer.reduce([failures[i] for i in chosen], *phases), strict=True))
+    return [reduced.get(index, failure) for index, failure in enumerate(failures)]
 
 
 def variant_of(failure: Failure) -> Variant:
@@ -213,7 +220,7 @@ def _confirm(reduced: Failure, custom: str | None, original: Failure) -> Sightin
 def _again(case: Case, compiler: Compiler, like: Symptom) -> Failure | None:
     failure = failure_of(case, Alone(compiler), shows_only_if_accepted(like))
     kinds = {like.kind, failure[1].kind} if failure else set()
-    return failure if len(kinds) == 1 or kinds == _BREAKDOWNS else None
+    return failure if len(kinds) == 1 or kinds == BREAKDOWNS else None
 
 
 def _reproduction_rate(case: Case, compiler: Compiler, like: Symptom, has_passed: bool) -> float:

@@ -9,6 +9,7 @@ from ir.elements import describe
 from ir.program import walk
 from ir.types import Tensor
 from oracles.case import Observation, Symptom
+from oracles.checks.crash import tells_the_place
 from oracles.checks.false_reject import SILENT
 from oracles.driver.compiler import VALIDATE, is_validation
 from oracles.kinds import Kind
@@ -62,7 +63,7 @@ def signature_of(seen: Observation, symptom: Symptom) -> str:
         if not is_tolerated(violation.rule)
     ]
     match symptom.kind:
-        case Kind.CRASH if " | " in symptom.key:
+        case Kind.CRASH if tells_the_place(symptom):
             parts = [symptom.key]
         case Kind.MISSING_CHECK:
             parts = [symptom.key]

@@ -15,6 +15,7 @@ from ir.elements import describe
 from ir.program import CONSTANTS, Op, walk
 from ir.types import Tensor, Type
 from oracles.case import Observation, Symptom
+from oracles.checks.crash import tells_the_place
 from oracles.checks.false_reject import SILENT
 from oracles.kinds import Kind
 from oracles.spec.operators import OPERATORS
@@ -43,6 +44,9 @@ CONSTANT, ALL_CONSTANT, RESOURCE, FROM_ARITH, RUNTIME_PARAMETER = (
 )
 _FLOAT_ANYWHERE = int(TypeTrait.FLOAT | TypeTrait.FLOAT << RESULT_SHIFT)
 _VAGUENESS = int(TypeTrait.VAGUE | TypeTrait.UNRANKED)
+# The traits that lead a pass down another path, as opposed to the same one with other numbers.
+_ODD_TYPES = _VAGUENESS | int(TypeTrait.RANK_ZERO | TypeTrait.QUANTIZED)
+ODDITIES = _ODD_TYPES | _ODD_TYPES << RESULT_SHIFT | ALL_CONSTANT | RESOURCE | RUNTIME_PARAMETER
 _FLOAT_TRAITS = {
     8: TypeTrait.SHORT_FLOAT | TypeTrait.FP8,
     16: TypeTrait.SHORT_FLOAT,
@@ -185,7 +189,7 @@ class TriggerIndex:
         for trigger in self.matching(seen):
             same = trigger.kind is symptom.kind and (any_message or trigger.key == symptom.key)
             # A crash site speaks for itself, and what folding gets wrong shows in most passes.
-            anywhere = symptom.kind is Kind.CRASH and " | " in symptom.key
+            anywhere = tells_the_place(symptom)
             if same and (anywhere or trigger.passes - {FOLDING_PASS} <= passes):
                 return trigger
         return None

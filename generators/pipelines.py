@@ -143,6 +143,7 @@ def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[
         found.append(Recipe(tuple(map(with_options, sequence)), _CHAINS, 0.3))
     if VALIDATION in offer:
         found.insert(0, Recipe(((VALIDATION, ""),), _CONFORMANCE, 1.2, 5))
+        found.append(Recipe(((VALIDATION, ""),), _VAGUE, 0.25, 4))
     if VALIDATION in offer and "canonicalize" in offer:
         conforming = replace(_CHAINS, unusual=0, loose=0, vague=0, faulty=0)
         found.append(Recipe((("canonicalize", ""), (VALIDATION, "")), conforming, 0.3))
@@ -151,7 +152,7 @@ def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[
             Recipe(
                 tuple(with_options(*step) for step in lowering(offer)),
                 _RUNNING,
-                0.08,
+                0.1,
                 5,
                 focus,
                 True,

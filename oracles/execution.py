@@ -43,7 +43,7 @@ def execute_all(observations: Iterable[Observation], compiler: Compiler) -> None
 
 def _runs_of(seen: Observation) -> list[Run]:
     case = seen.case
-    if not isinstance(seen.compiled, Accepted):
+    if not (isinstance(seen.compiled, Accepted) and isinstance(seen.reread, Accepted)):
         return []
     if _STILL_TOSA.search(seen.compiled.output) or not has_one_meaning(seen.verdict):
         return []

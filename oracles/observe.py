@@ -105,8 +105,8 @@ def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None
         _verify_silent(refused, backend)
         if any(map(is_validation, pipeline)):
             _validate_inputs(refused, pipeline, backend)
-        if not only_validates and not group[0].case.executed:
-            _find_unverifiable([] if unverified else refused, backend)
+        if not only_validates:
+            _find_unverifiable([] if unverified or group[0].case.executed else refused, backend)
             _reread([seen for seen in group if _is_worth_reading(seen)], backend)
     execute_all([seen for seen in ready if seen.case.executed], backend.compiler)
 
@@ -160,8 +160,10 @@ def _find_unverifiable(refused: list[Observation], backend: Backend) -> None:
 def _is_worth_reading(seen: Observation) -> bool:
     if not isinstance(seen.compiled, Accepted):
         return False
-    return seen.case.thorough or _TYPED_OP.findall(seen.compiled.output) != _TYPED_OP.findall(
-        seen.text
+    return (
+        seen.case.thorough
+        or seen.case.executed
+        or _TYPED_OP.findall(seen.compiled.output) != _TYPED_OP.findall(seen.text)
     )
 
 

@@ -33,7 +33,7 @@ def inquire(
     every_compiler: Sequence[CompilerRef],
     deadline: float,
 ) -> Findings:
-    reducer, result = Reducer(load(ref), deadline, diagnose=_diagnose), Findings()
+    reducer, result = Reducer(load(ref), deadline, diagnose=_diagnose, slides=True), Findings()
     conclusions = investigate(_failures(ref, suspects), reducer, known)
     for suspect, conclusion in zip(suspects, conclusions, strict=True):
         if conclusion is None:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from zlib import crc32
 
 from fuzz.reduction.step import main_ops
-from fuzz.triggers import type_traits
+from fuzz.triggers import ODDITIES, parts_of, telling_rules, type_traits
 from ir.program import CONSTANTS, TERMINATORS, walk
 from ir.spelling import spelled_name
 from oracles.case import Observation
@@ -65,6 +65,22 @@ def most_novel(
     chosen = sorted(ranked)[:budget]
     filled = [slot for _, _, slots in chosen for slot in slots]
     return [observations[index] for _, index, _ in chosen], filled
+
+
+def untried_oddities(
+    observations: Sequence[Observation], counts: bytes, most: int
+) -> dict[int, Observation]:
+    """A one-operator case for each way of being odd that has not been tried, by its slot."""
+    found: dict[int, tuple[int, Observation]] = {}
+    for seen in observations:
+        if len(parts := parts_of(seen)) == 1:
+            rules = sorted(map(_number, telling_rules(seen)))
+            oddities = parts[0][1] & ODDITIES
+            slot = hash((_number(parts[0][0]), oddities, *rules)) % TABLE_SIZE
+            if not counts[slot]:
+                found.setdefault(slot, (oddities.bit_count() + 2 * len(rules), seen))
+    plainest = sorted(found, key=lambda slot: found[slot][0])[:most]
+    return {slot: found[slot][1] for slot in plainest}
 
 
 def add_counts(table: bytearray, slots: Sequence[int]) -> None:

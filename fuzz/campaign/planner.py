@@ -34,6 +34,7 @@ from oracles.driver.compiler import Compiler
 from oracles.kinds import Kind
 
 _MATURE_TRIGGERS = 100
+_RISKS = 6
 _SEEDS_A_UNIT = 300
 _REFUSALS_A_TASK = 120
 _RECHECKS_A_TASK = 10
@@ -140,6 +141,7 @@ class Planner:
             Order(self._choices.below(2**48), size, scope, recipe.style, self._kept_inputs),
             recipe,
             budget,
+            _RISKS if self._schedule.is_searching else self._choices.below(2),
             bytes(counts),
             self._some_seeds(size),
             tuple((subject.ref, subject.notes.knowledge) for subject in self._subjects),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fuzz.campaign.echoes import is_echo
 from fuzz.campaign.knowledge import Knowledge
-from fuzz.campaign.novelty import most_novel, often_rewritten
+from fuzz.campaign.novelty import most_novel, often_rewritten, untried_oddities
 from fuzz.campaign.refusals import refusal_of
 from fuzz.compilers import CompilerRef, load, pipeline_of
 from fuzz.engines import Harvest, Order, engine
@@ -16,6 +16,7 @@ from fuzz.reduction.reducer import with_failing_inputs
 from fuzz.reduction.step import main_ops
 from fuzz.triggers import Trigger, TriggerIndex
 from generators.choices import seeded
+from generators.old_forms import loosen
 from generators.pipelines import Recipe
 from generators.programs import Sample
 from generators.seeds import mutate
@@ -29,6 +30,7 @@ from oracles.driver.runner import can_run
 from oracles.kinds import Kind
 from oracles.meaning import has_one_meaning
 from oracles.observe import prepare, run_pipelines, run_verifier
+from oracles.spec.rules import TOSA_1
 
 _BREAKDOWNS = 8  # unforeseen crashes that one batch may pay for
 _CASES_A_SECOND = 2000  # roughly; it only serves to fit the last units into the time left
@@ -48,6 +50,7 @@ class Unit:
     order: Order
     recipe: Recipe
     budget: int  # how many cases may go through the passes
+    risks: int  # how many crashes it may pay for on cases that a known bug would likely end
     counts: bytes  # how often the passes have had each sort of case
     seeds: tuple[Program, ...]  # users' programs to change, in place of generating
     compilers: tuple[tuple[CompilerRef, Knowledge], ...]
@@ -83,7 +86,7 @@ def run_unit(unit: Unit) -> UnitResult:
     if (share := (seconds_left + 1) * _CASES_A_SECOND / unit.order.count) < 1:
         order = replace(unit.order, count=int(share * unit.order.count))
         unit = replace(unit, order=order, budget=int(share * unit.budget))
-    samples, new_inputs = _from_seeds(unit) if unit.seeds else engine(unit.engine)(unit.order)
+    samples, new_inputs = _from_seeds(unit) if unit.seeds else _from_engine(unit)
     result = UnitResult(new_inputs=new_inputs)
     judged: dict[int, Observation] = {}
     for ref, knowledge in unit.compilers:
@@ -97,7 +100,7 @@ def run_unit(unit: Unit) -> UnitResult:
                 inputs,
                 executed,
                 attempts=5 if executed else 2,
-                thorough=executed or index % _THOROUGH_EVERY == 0,
+                thorough=index % _THOROUGH_EVERY == 0,
             )
             for index, (program, inputs) in enumerate(samples)
         ]
@@ -111,6 +114,14 @@ def run_unit(unit: Unit) -> UnitResult:
     result.operators.update([op.name for s in judged.values() for op in walk(s.case.program.ops)])
     result.rules.update([v.rule.id for seen in judged.values() for v in seen.verdict.violations])
     return result
+
+
+def _from_engine(unit: Unit) -> Harvest:
+    samples, new_inputs = engine(unit.engine)(unit.order)
+    oldest, choices = load(unit.compilers[0][0]).spelling, seeded(unit.order.seed)
+    if oldest.release < TOSA_1 and not unit.recipe.executed:
+        samples = [Sample(loosen(program, oldest, choices), inputs) for program, inputs in samples]
+    return Harvest(samples, new_inputs)
 
 
 def _from_seeds(unit: Unit) -> Harvest:
@@ -137,12 +148,13 @@ def _judge(
     chosen, slots = most_novel(safe, unit.counts, unit.budget, unit.order.scope.favoured)
     run_pipelines(chosen, Batch(compiler, breakdowns=_BREAKDOWNS))
 
-    # A second bug can hide behind a known one. These run until the first of them crashes.
-    careful = Batch(compiler, chunk_size=1, breakdowns=1)
-    if unit.order.seed % 8 == 0:
-        run_verifier(doomed[:_RISKY_SAMPLE], careful)
-    if unit.order.seed % 2 == 1:
-        run_pipelines(risky[:_RISKY_SAMPLE], careful)
+    # A second bug can hide behind a known one, where the operator is odd in another way too.
+    sample = untried_oddities(doomed, unit.counts, _RISKY_SAMPLE)
+    run_verifier(sample.values(), Batch(compiler, 1, breakdowns=unit.risks // 4))
+    slots += [slot for slot, seen in sample.items() if seen.verified]
+    sample = untried_oddities(risky, unit.counts, _RISKY_SAMPLE)
+    run_pipelines(sample.values(), Batch(compiler, 1, breakdowns=unit.risks))
+    slots += [slot for slot, seen in sample.items() if seen.compiled]
     return [seen for seen in distinct.values() if seen.verified is not None], slots
 
 

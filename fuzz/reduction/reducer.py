@@ -7,6 +7,7 @@ from itertools import groupby
 
 from fuzz.reduction.search import Search
 from fuzz.reduction.step import Phase, main_ops
+from ir.edit import constants_in
 from oracles.case import Case, Observation, Symptom
 from oracles.checks import crash, diagnose, hang
 from oracles.checks.false_reject import SILENT
@@ -19,6 +20,8 @@ from oracles.observe import run_stages
 
 Failure = tuple[Observation, Symptom]
 
+# An endless loop that allocates may end as either, by which limit it meets first.
+BREAKDOWNS = {Kind.CRASH, Kind.HANG}
 _SMALL_BATCH = 64
 
 
@@ -32,6 +35,7 @@ class Reducer:
     budget: int = 16  # how many crashes a search may pay for
     tries: int = 1  # for each candidate that has a process of its own; more if the bug is flaky
     max_rounds: int = 400
+    slides: bool = False  # whether it may move on to another failure, of a part of the case
     met: list[Failure] = field(default_factory=list)  # other crashes, seen on the way
 
     def reduce(self, failures: Sequence[Failure], *phases: Phase) -> list[Failure]:
@@ -45,7 +49,7 @@ class Reducer:
             active = [search for search, _ in batches]
             shared = []
             for search, batch in batches:
-                if search.symptom.kind in (Kind.CRASH, Kind.HANG):
+                if search.symptom.kind in BREAKDOWNS:
                     self._until_breakdown(search, batch)
                 elif search.symptom.key == SILENT or not self.batched:
                     self._one_by_one(search, batch)
@@ -112,7 +116,7 @@ class Reducer:
         for seen in batch:
             symptom = (check or self.diagnose)(seen)
             search.reject(seen)
-            if symptom and _keeps_the_bug((seen, symptom), search):
+            if symptom and _keeps_the_bug((seen, symptom), search, self.slides):
                 search.accept(with_failing_inputs(seen, symptom), symptom)
                 return True
             if symptom and symptom.kind is Kind.CRASH:
@@ -124,12 +128,28 @@ def _breakdown(seen: Observation) -> Symptom | None:
     return crash.check(seen) or hang.check(seen)
 
 
-def _keeps_the_bug(candidate: Failure, search: Search) -> bool:
+def _keeps_the_bug(candidate: Failure, search: Search, slides: bool) -> bool:
     seen, symptom = candidate
     if not is_same_failure(symptom, search.symptom):
-        return False
+        return slides and _is_its_source(candidate, (search.seen, search.symptom))
     # With the same operators and passes, another message means another bug.
     return symptom.key == search.symptom.key or _extent(seen.case) < _extent(search.seen.case)
+
+
+def _is_its_source(part: Failure, whole: Failure) -> bool:
+    """Whether a failure of another sort, in less of the case, is likely what the whole echoes."""
+    (part_seen, part_symptom), (whole_seen, whole_symptom) = part, whole
+    if _extent(part_seen.case) >= _extent(whole_seen.case):
+        return False
+    if whole_symptom.kind in BREAKDOWNS:
+        return part_symptom.kind is Kind.CRASH
+    # A value that has become a constant may meet a folder that the whole case never did.
+    constants = [len(constants_in(seen.case.program.ops)) for seen in (part_seen, whole_seen)]
+    return (
+        (part_symptom.kind, whole_symptom.kind) == (Kind.INVALID_OUTPUT, Kind.WRONG_RESULT)
+        and not whole_seen.case.executed
+        and constants[0] <= constants[1]
+    )
 
 
 def _extent(case: Case) -> int:

@@ -26,3 +26,8 @@ def site(crash: Crash) -> str:
     """Where it died. An assertion in a shared header is told apart by its callers."""
     frames = [frame.function or f"+{frame.place}" for frame in crash.frames[:3]]
     return " | ".join(filter(None, [crash.reason, crash.message, *frames]))
+
+
+def tells_the_place(symptom: Symptom) -> bool:
+    """False for a jump to nowhere, and for a trap that many callers share and none returns to."""
+    return symptom.kind is Kind.CRASH and symptom.key.count(" | ") >= 2

@@ -29,6 +29,7 @@ TENSOR_SIZE = restriction("level.tensor-size", "The bytes of a tensor are within
 # Far beyond every level. They keep the work, and the numbers in messages, small.
 _HIGHEST_RANK = 128
 _LONGEST_SHAPE = 4096
+_OLD_ELEMENTS = SPEC_ELEMENTS - {"f8E4M3FN", "f8E5M2"}  # of TOSA 0.80
 _STRICTEST = LEVELS["8k"]
 
 
@@ -170,7 +171,8 @@ def check_signature(site: Site, operator: Operator, listed: list[Signature] | No
     """Looks among the signatures that have the operation's element types for one that holds."""
     target = site.target
     if not operator.signatures:
-        if outside := [element for element in site.elements if element not in SPEC_ELEMENTS]:
+        known = SPEC_ELEMENTS if target.release >= TOSA_1 else _OLD_ELEMENTS
+        if outside := [element for element in site.elements if element not in known]:
             site.report(COMBINATION, f"the spec has no element type {outside[0]}")
         return
     closest = None

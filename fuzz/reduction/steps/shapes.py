@@ -1,12 +1,16 @@
 """Static types in place of vague ones, and right result shapes in place of wrong ones."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from fuzz.reduction.step import Phase, changed, inferred, on_function
+from ir.attributes import Scalar
 from ir.edit import constants_in, rewrite, values_in
 from ir.program import Op, Value, walk
 from ir.types import Tensor
 from oracles.case import Case
+
+_MAX_RANK = 6
 
 
 def _exact_values(case: Case, function: Op) -> dict[str, Value]:
@@ -55,4 +59,24 @@ def sharpen(case: Case, function: Op) -> Iterator[Case]:
         yield changed(case, function, rewrite(function, ranked))
 
 
-STEPS = [on_function(Phase.TRAITS, sharpen)]
+def guess_a_rank(case: Case, function: Op) -> Iterator[Case]:
+    """For a result of a faulty operator, which has no shape to be worked out."""
+    for name, type in function.regions[0].ops[-1].operands:
+        if isinstance(type, Tensor) and type.shape is None:
+            for rank in range(1, _MAX_RANK + 1):
+                ranked = Value(name, Tensor((None,) * rank, type.element))
+                yield changed(case, function, rewrite(function, {name: ranked}))
+
+
+def first_axis(case: Case, function: Op) -> Iterator[Case]:
+    """An axis that is out of range needs an unranked operand to hide behind."""
+    for op in walk((function,)):
+        if (
+            isinstance(axis := op.attributes.get("axis"), Scalar)
+            and not 0 <= axis.value < _MAX_RANK
+        ):
+            first = replace(op, attributes={**op.attributes, "axis": Scalar(0, axis.element)})
+            yield changed(case, function, rewrite(function, {}, {id(op): [first]}))
+
+
+STEPS = [on_function(Phase.TRAITS, step) for step in (first_axis, sharpen, guess_a_rank)]
