@@ -1,6 +1,6 @@
 """Two workers against one, and what the coordinator pays for each piece of work.
 
-python benchmarks/scaling.py CORPUS [--mlir-opt 22] [--cases 200000]
+python benchmarks/scaling.py CORPUS [--mlir-opt 22] [--time 120]
 
 CORPUS should hold the common findings already. It is copied, not changed.
 """
@@ -9,7 +9,7 @@ import argparse
 import shutil
 import tempfile
 import time
-from itertools import pairwise
+from itertools import count, pairwise
 from pathlib import Path
 from statistics import median
 
@@ -42,19 +42,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--mlir-opt", default="22")
-    parser.add_argument("--cases", type=int, default=200_000)
+    parser.add_argument("--time", type=float, default=120)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        copies = [shutil.copytree(options.corpus, Path(scratch, name)) for name in "abc"]
-        # The same cases for both, since units differ widely in their cost a case.
-        flags = ("--seed", 1, "--cases", options.cases)
-        runs = [
-            campaign(copies[n], options.mlir_opt, 1e6, *flags, "--jobs", n + 1)[1] for n in (0, 1)
-        ]
-        print(
-            f"two workers judge {runs[0].seconds / runs[1].seconds:.2f}x the cases a second of one"
-        )
-        coordinator(copies[2], options.mlir_opt, 30)
+        copies = (shutil.copytree(options.corpus, Path(scratch, str(n))) for n in count())
+
+        def run(jobs: int, seconds: float, *more: object) -> tuple[int, float]:
+            flags = ("--seed", 1, "--jobs", jobs, *more)
+            result, timing = campaign(next(copies), options.mlir_opt, seconds, *flags)
+            return result["cases"], result["cases"] / timing.seconds
+
+        # The same work for both, since units differ widely in their cost a case.
+        (cases, one), (_, two) = run(1, options.time), run(2, options.time / 2)
+        print(f"with --time, two workers judge {two / one:.2f}x the cases a second of one")
+        one, two = (run(jobs, 1e6, "--cases", cases // 2)[1] for jobs in (1, 2))
+        print(f"with --cases, {two / one:.2f}x")
+        coordinator(next(copies), options.mlir_opt, 30)
 
 
 if __name__ == "__main__":

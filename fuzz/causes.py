@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from fuzz.triggers import (
     ALL_CONSTANT,
+    ANY_VAGUE,
     RESOURCE,
     RESULT_SHIFT,
     RUNTIME_PARAMETER,
@@ -28,7 +29,6 @@ SHARING_CODE = {
 ELEMENTWISE = dict.fromkeys(
     ("unary", "activation", "binary", "comparison", "select", "tosa.cast"), "elementwise"
 )
-_DYNAMIC = TypeTrait.VAGUE | TypeTrait.VAGUE << RESULT_SHIFT
 # A reduced case keeps only the traits that it needs. The first of these that it has is to blame.
 _CIRCUMSTANCES = {
     "unranked operand": TypeTrait.UNRANKED,
@@ -36,8 +36,8 @@ _CIRCUMSTANCES = {
     "variable parameter": RUNTIME_PARAMETER,
     "resource": RESOURCE,
     "rank-0 operand": TypeTrait.RANK_ZERO,
-    "dynamic size of constants": _DYNAMIC,
-    "dynamic size": _DYNAMIC,
+    "dynamic size of constants": ANY_VAGUE,
+    "dynamic size": ANY_VAGUE,
 }
 
 

@@ -44,6 +44,7 @@ CONSTANT, ALL_CONSTANT, RESOURCE, FROM_ARITH, RUNTIME_PARAMETER = (
 )
 _FLOAT_ANYWHERE = int(TypeTrait.FLOAT | TypeTrait.FLOAT << RESULT_SHIFT)
 _VAGUENESS = int(TypeTrait.VAGUE | TypeTrait.UNRANKED)
+ANY_VAGUE = int(TypeTrait.VAGUE | TypeTrait.VAGUE << RESULT_SHIFT)
 # The traits that lead a pass down another path, as opposed to the same one with other numbers.
 _ODD_TYPES = _VAGUENESS | int(TypeTrait.RANK_ZERO | TypeTrait.QUANTIZED)
 ODDITIES = _ODD_TYPES | _ODD_TYPES << RESULT_SHIFT | ALL_CONSTANT | RESOURCE | RUNTIME_PARAMETER
@@ -144,6 +145,8 @@ def trigger_of(seen: Observation, symptom: Symptom, signature: str) -> Trigger:
         return Trigger(symptom.kind, symptom.key, signature, passes, (unranked,), frozenset())
     # Reduction ends at f32 whenever it can, so f32 proves nothing. But arithmetic differs by type.
     ignored = 0 if symptom.kind is Kind.WRONG_RESULT else _FLOAT_ANYWHERE
+    if symptom.kind is Kind.INVALID_OUTPUT and any(t & ANY_VAGUE for _, t in parts_of(seen)):
+        ignored = ~(ODDITIES | CONSTANT)  # The message will tell another bug from this one.
     # Any operator that makes a shape stands for all that do.
     parts = [("shape", 0) if family_of(part[0]) == "shape" else part for part in parts_of(seen)]
     needed = tuple(dict.fromkeys((name, traits & ~ignored) for name, traits in reversed(parts)))

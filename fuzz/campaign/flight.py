@@ -51,19 +51,21 @@ class Flight:
     def launch(self, task: Task) -> None:
         self._tasks.append((task, self._executor.submit(task.work)))
 
-    def land_one(self, timeout: float) -> None:
+    def land_one(self, timeout: float) -> bool:
+        """Whether a result was taken."""
         eligible = list(self._tasks) if self._workers else [self._tasks[0]]
         done = wait([future for _, future in eligible], timeout, FIRST_COMPLETED).done
         if not done:
-            return
+            return False
         task, future = next(entry for entry in eligible if entry[1] in done)
         if isinstance(future.exception(), BrokenExecutor):
             self._restart()
-            return
+            return False
         task.absorb(future.result())
         self._tasks.remove((task, future))
         self._landed += 1
         self._restarts = 0
+        return True
 
     def _restart(self) -> None:
         self._restarts += 1

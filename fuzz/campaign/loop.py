@@ -74,12 +74,16 @@ def run_campaign(
 def _work(
     planner: Planner, flight: Flight, deadline: float, on_progress: Callable[[], None]
 ) -> None:
+    has_news = True
     while time.time() < deadline + _OVERTIME_SECONDS:
-        while flight.has_room and time.time() < deadline and (task := planner.next_task()):
+        while has_news and flight.has_room and time.time() < deadline:
+            if (task := planner.next_task()) is None:
+                break
             flight.launch(task)
         if flight.is_empty:
             return
-        flight.land_one(timeout=0.25)
+        # How often this waits in vain depends on the clock, so the planner must not hear of it.
+        has_news = flight.land_one(timeout=0.25)
         on_progress()
 
 

@@ -4,6 +4,7 @@ Making and verifying a program costs a quarter of what compiling and checking it
 makes more programs than it compiles.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
@@ -18,6 +19,7 @@ from oracles.driver.outcomes import Accepted
 
 TABLE_SIZE = 1 << 18
 _MOST = 250  # A count is one byte.
+_OPERATOR_NAME = re.compile(r"(?:tosa|tensor)\.[\w.]+")
 _OFTEN = 0.08
 _OUT_OF_FOCUS = 4  # what it counts for to have no operator of the unit's focus
 
@@ -94,8 +96,8 @@ def often_rewritten(observations: Sequence[Observation]) -> frozenset[str]:
     tried, gone = Counter[str](), Counter[str]()
     for seen in observations:
         if isinstance(seen.compiled, Accepted):
-            for name in {op.name for op in main_ops(seen.case.program)}:
-                spelled = spelled_name(name, seen.compiler.spelling)
+            left = Counter(_OPERATOR_NAME.findall(seen.compiled.output))
+            for name, count in Counter([op.name for op in main_ops(seen.case.program)]).items():
                 tried[name] += 1
-                gone[name] += seen.compiled.output.count(spelled) < seen.text.count(spelled)
+                gone[name] += left[spelled_name(name, seen.compiler.spelling)] < count
     return frozenset(name for name in tried if gone[name] >= _OFTEN * tried[name])

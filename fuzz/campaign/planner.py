@@ -1,7 +1,6 @@
 """Decides each next piece of work from the results so far, and writes those to the corpus.
 
-It sees results in the order in which it planned them, so what it decides does not depend on how
-many workers there are or on which of them is quicker.
+What it decides depends only on the results and their order, never on the clock or the workers.
 """
 
 import hashlib
@@ -109,6 +108,7 @@ class Planner:
             or self._unit()
             or self._follow_up(least=1)
             or self._inquiry(only_urgent=False)
+            or self._diagnostics()
         )
 
     def notes(self) -> list[Notes]:

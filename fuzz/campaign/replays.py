@@ -58,17 +58,14 @@ def replay_corpus(
         return {ref.label: own.statuses[key] for ref, own in notes.items()}
 
     ask([(finding.id, finding.sighting) for finding in findings])
-    # A fix may mend the case that is shown and miss another form of the bug.
-    variants = {
-        finding.id: [variant.sighting for variant in corpus.variants(finding.id)]
-        for finding in findings
-        if set(statuses(finding.sighting).values()) - {Status.NOT_APPLICABLE} == {Status.PASSES}
-    }
+    variants = {f.id: [v.sighting for v in corpus.variant_cases(f).values()] for f in findings}
     ask([(id, sighting) for id, sightings in variants.items() for sighting in sightings])
 
     changes = Changes()
     for finding in findings:
-        forms = [finding.sighting, *variants.get(finding.id, ())]
+        forms = [finding.sighting]
+        if set(statuses(forms[0]).values()) - {Status.NOT_APPLICABLE} == {Status.PASSES}:
+            forms += variants[finding.id]  # A fix may mend one form of a bug and miss another.
         if all(map(statuses, forms)):
             lead = next((s for s in forms if Status.FAILS in statuses(s).values()), forms[0])
             change = partial(after_replay, statuses=statuses(lead), aliases=aliases[finding.id])

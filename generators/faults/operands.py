@@ -1,12 +1,19 @@
 """Too many or too few operands, and operands in the wrong place or from the wrong source."""
 
+import math
 from dataclasses import replace
 
 from generators.site import Site
+from ir.attributes import Dense
+from ir.edit import storage
+from ir.elements import describe
 from ir.program import Value
+from ir.types import Tensor
+from oracles.samples import extremes, pool
 from oracles.spec.operators import OPERATORS
 
 _LIST_LIMIT = 64
+_MOST_ELEMENTS = 1024
 
 
 def change_count(site: Site) -> bool:
@@ -48,4 +55,19 @@ def hide_constant(site: Site) -> bool:
     return True
 
 
-FAULTS = {change_count: 2, extra_result: 1, swap: 1, hide_constant: 2}
+def splat(site: Site) -> bool:
+    """One edge value throughout an operand, which may be no index, divisor or shift."""
+    positions = [at for at in site.tensors() if 0 < at < len(site.op.operands)]
+    if not positions:
+        return False
+    position = site.choices.pick(positions)
+    type = site.tensor(position)
+    element, count = storage(type.element), math.prod(size or 0 for size in type.shape or ())
+    if type.shape is None or describe(element).kind == "other" or not 0 < count <= _MOST_ELEMENTS:
+        return False
+    value = site.choices.pick((*pool(element, "small")[:2], *extremes(element)))
+    site.set_constant(position, type, Dense(Tensor(type.shape, element), (value,)))
+    return True
+
+
+FAULTS = {splat: 3, change_count: 2, extra_result: 1, swap: 1, hide_constant: 2}

@@ -14,13 +14,12 @@ from pathlib import Path
 from typing import IO, Literal, TypeAlias
 
 from ir.errors import InputError
+from oracles.driver.environment import Frames, environment
 from oracles.driver.janitor import kill_working_in, own_janitor
 from oracles.driver.process_tree import ProcessTree
 from oracles.driver.signals import INTERRUPTIONS, fatal_signal
 
 Exceeded: TypeAlias = Literal["time", "memory", "output"]
-# How much a crash is to say about its frames.
-Frames: TypeAlias = Literal["addresses", "names"]
 
 _POLL_SECONDS = 0.05
 _OUTPUT_OVERSHOOT_BYTES = 1 << 30
@@ -94,7 +93,7 @@ def _run(
                 stderr=outputs[1],
                 pass_fds=[inherited],
                 cwd=scratch,
-                env=_environment(scratch, frames),
+                env=environment(scratch, frames),
                 start_new_session=True,
             )
         except OSError as error:
@@ -160,25 +159,6 @@ def _becomes_readable(descriptor: int, seconds: float) -> bool:
     poller = select.poll()
     poller.register(descriptor, select.POLLIN)
     return bool(poller.poll(seconds * 1000))
-
-
-def _environment(scratch: Path, frames: Frames) -> dict[bytes, bytes]:
-    environment = dict(os.environb)
-    environment[b"TMPDIR"] = bytes(scratch)
-    environment.pop(b"DEBUGINFOD_URLS", None)  # A symbolizer waiting for a server looks hung.
-    environment[b"LLVM_DISABLE_SYMBOLIZATION"] = b"1"
-    environment.pop(b"LLVM_ENABLE_SYMBOLIZER_MARKUP", None)
-    # Either way the environment has one size, so that the stack starts at one address.
-    switch = b"MARKUP" if frames == "addresses" else b"UNUSED"
-    environment[b"LLVM_ENABLE_SYMBOLIZER_" + switch] = b"1"
-    for name, options in (
-        (b"ASAN_OPTIONS", b"detect_leaks=0"),
-        (b"LSAN_OPTIONS", b"detect_leaks=0"),
-        (b"UBSAN_OPTIONS", b"print_stacktrace=1"),
-    ):
-        users_options = environment.get(name, b"")
-        environment[name] = b"%s:%s:symbolize=0" % (users_options, options)
-    return environment
 
 
 def _forbid_core_dumps() -> None:

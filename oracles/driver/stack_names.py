@@ -8,7 +8,8 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from oracles.driver.process import Completed, Frames
+from oracles.driver.environment import Frames
+from oracles.driver.process import Completed
 
 _MARKUP = re.compile(r"^\{\{\{reset\}\}\}\n(?:\{\{\{.*\n)*", re.M)
 _ADDRESS = re.compile(r"^\{\{\{bt:\d+:0x([0-9a-f]+)\}\}\}$", re.M)

@@ -106,7 +106,8 @@ def one_fault_away():
     )
     pairs, intricate = (
         [],
-        ["rescale", "resize", "resize", "cond_if", "conv2d"] * 3 + ["table", "mul"] * 3,
+        ["rescale", "resize", "resize", "cond_if", "conv2d"] * 3
+        + ["table", "mul", "clamp", "slice_shape"] * 3,
     )
     for names in [*families.values(), *([name] for name in intricate)]:
         for sample in islice(generate_many(choices, scope_of(GENERATORS, 22, names), style), 250):

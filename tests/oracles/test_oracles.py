@@ -9,6 +9,7 @@ import pytest
 from fuzz.campaign.echoes import is_echo
 from fuzz.compilers import offer_of, pipeline_of, scope_for
 from generators.choices import seeded
+from generators.old_forms import loosen
 from generators.pipelines import lowering
 from generators.programs import generate_many
 from generators.style import VALID, Style
@@ -172,3 +173,17 @@ def test_a_crash_among_many_inputs_is_put_down_to_its_own(compiler):
     assert list(map(type, outcomes)) == [
         Crashed if text is UNRANKED_CONCAT else Accepted for text in inputs
     ]
+
+
+def test_old_forms_reach_what_1_0_cannot_say_and_are_never_blamed_on_a_rule(compiler):
+    old, choices = compiler(19), seeded(0)
+    style = replace(VALID, lengths=(1,), long=0)
+    samples = islice(generate_many(choices, scope_for([old], ("pad", "transpose")), style), 400)
+    cases = [Case(loosen(program, old.spelling, choices)) for program, _ in samples]
+    accepted = [s for s in observe(cases, Batch(old)) if s and isinstance(s.verified, Accepted)]
+    assert {name for seen in accepted for name in seen.verdict.unknown} >= {
+        "tosa.pad in an older form",
+        "tosa.transpose in an older form",
+    }
+    rules = {violation.rule.id for seen in accepted for violation in seen.verdict.violations}
+    assert not {rule for rule in rules if rule.startswith("op.")}

@@ -94,12 +94,12 @@ def fewer_operators(case: Case, function: Op) -> Iterator[Case]:
     if len(body.main) > 1:
         for index in reversed(body.main):
             yield from body.parts([index])
-    if len(body.main) > 2:
         for index in reversed(body.main):
             for value in body.uses[index]:
                 source = body.producer.get(value.name)
                 if source is not None and not is_constant(body.ops[source]):
                     yield from body.parts([source, index])
+    if len(body.main) > 2:
         for kept in without_runs(body.main):
             yield from body.parts(kept)
 

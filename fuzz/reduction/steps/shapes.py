@@ -37,7 +37,11 @@ def _exact_values(case: Case, function: Op) -> dict[str, Value]:
             like = operands[-len(values) :] if op.regions else operands
             for value, hint in zip(values, [*like, *values], strict=False):
                 settle(value, hint.type if isinstance(hint.type, Tensor) else None)
-        exact |= {result.name: result for result in inferred(op, operands, constants)}
+        exact |= {
+            result.name: result
+            for result in inferred(op, operands, constants)
+            if isinstance(result.type, Tensor) and result.type.is_static
+        }
     return {v.name: exact[v.name] for v in values_in((function,)) if exact.get(v.name, v) != v}
 
 

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from ir.errors import InputError
+from oracles.driver.addresses import fixed_addresses
 from oracles.driver.crashes import parse_crash
 from oracles.driver.process import Completed, Limits, execute
 
@@ -68,8 +69,20 @@ def test_environment(monkeypatch):
     monkeypatch.setenv("ASAN_OPTIONS", "redzone=32")
     script = 'echo "$LLVM_DISABLE_SYMBOLIZATION,$(ulimit -c),$ASAN_OPTIONS"'
     assert shell(script).stdout == "1,0,redzone=32:detect_leaks=0:symbolize=0\n"
-    sizes = {shell("env | wc -c", frames=frames).stdout for frames in ("names", "addresses")}
-    assert len(sizes) == 1
+
+
+def test_the_stack_starts_at_one_address_whatever_the_environment(monkeypatch):
+    def start(frames):
+        with fixed_addresses() as fixed:
+            if not fixed:
+                pytest.skip("this system does not let address randomization be turned off")
+            return execute(["cat", "/proc/self/stat"], "", frames=frames).stdout.split()[27]
+
+    starts = {start("names"), start("addresses")}
+    for length in (1, 50, 3000):
+        monkeypatch.setenv(f"EXTRA_{length}", "x" * length)
+        starts.add(start("names"))
+    assert len(starts) == 1
 
 
 @pytest.mark.parametrize(
