@@ -12,7 +12,7 @@ from functools import lru_cache
 from fuzz.reduction.step import main_ops, parameters_of
 from ir.attributes import Dense
 from ir.elements import describe
-from ir.program import CONSTANTS, Op, walk
+from ir.program import CONSTANTS, Op
 from ir.types import Tensor, Type
 from oracles.case import Observation, Symptom
 from oracles.checks.crash import tells_the_place
@@ -129,7 +129,7 @@ def telling_rules(seen: Observation) -> frozenset[str]:
 
 
 def parts_of(seen: Observation) -> tuple[tuple[str, int], ...]:
-    ops = list(walk(seen.case.program.ops))
+    ops = seen.ops
     constants = _constants(ops)
     chosen = main_ops(seen.case.program) or list(constants.values())
     return tuple(dict.fromkeys((op.name, _traits(op, constants)) for op in chosen))
@@ -173,7 +173,7 @@ class TriggerIndex:
 
     def matching(self, seen: Observation) -> Iterator[Trigger]:
         """The triggers that the program has, whatever their passes."""
-        ops = list(walk(seen.case.program.ops))
+        ops = seen.ops
         constants = None
         for op in ops:
             if triggers := self._by_first.get(op.name):

@@ -55,28 +55,27 @@ def rewrite(
     replacements: Mapping[int, Sequence[Op]] | None = None,
 ) -> Op:
     """`op` with values replaced by name, and with the operations inside it replaced by `id`."""
-    replacements = replacements or {}
+    if not op.regions:
+        for value in op.results + op.operands:
+            if value.name in values:
+                break
+        else:
+            return op
+    # No inner function here or in `prune`: one that calls itself leaves a cycle to be collected.
+    regions = []
+    for block in op.regions:
+        ops = block.ops
+        if replacements:
+            ops = tuple([new for old in ops for new in replacements.get(id(old), (old,))])
+        if values or any([inner.regions for inner in ops]):
+            ops = tuple([rewrite(inner, values, replacements) for inner in ops])
+        regions.append(Block(_mapped(block.arguments, values), ops))
+    operands, results = _mapped(op.operands, values), _mapped(op.results, values)
+    return Op(op.name, operands, results, op.attributes, tuple(regions), op.line)
 
-    def mapped(old: tuple[Value, ...]) -> tuple[Value, ...]:
-        return tuple([values.get(value.name, value) for value in old])
 
-    def visit(old: Op) -> Op:
-        if not old.regions:
-            for value in old.results + old.operands:
-                if value.name in values:
-                    break
-            else:
-                return old
-        regions = tuple([visit_block(region) for region in old.regions])
-        return Op(
-            old.name, mapped(old.operands), mapped(old.results), old.attributes, regions, old.line
-        )
-
-    def visit_block(block: Block) -> Block:
-        ops = [visit(new) for old in block.ops for new in replacements.get(id(old), (old,))]
-        return Block(mapped(block.arguments), tuple(ops))
-
-    return visit(op)
+def _mapped(old: tuple[Value, ...], values: Mapping[str, Value]) -> tuple[Value, ...]:
+    return tuple([values.get(value.name, value) for value in old]) if old and values else old
 
 
 def map_ops(op: Op, change: Callable[[Op], Op]) -> Op:
@@ -102,24 +101,24 @@ def with_function(program: Program, old: Op, new: Op) -> Program:
 def prune(function: Op, removable: Callable[[Op], bool]) -> Op:
     """Drops the arguments, and the removable operations, whose values nothing uses."""
     used: set[str] = set()
-
-    def visit(block: Block) -> Block:
-        kept = []
-        for op in reversed(block.ops):
-            if op.results and removable(op) and not any(r.name in used for r in op.results):
-                continue
-            if op.regions:
-                op = replace(op, regions=tuple([visit(region) for region in op.regions]))
-            used.update([value.name for value in op.operands])
-            kept.append(op)
-        return Block(block.arguments, tuple(reversed(kept)))
-
-    body = visit(function.regions[0])
+    body = _pruned(function.regions[0], removable, used)
     arguments = tuple([argument for argument in body.arguments if argument.name in used])
     attributes = function.attributes
     if "arg_attrs" in attributes and arguments != body.arguments:
         attributes = {name: value for name, value in attributes.items() if name != "arg_attrs"}
     return Op(function.name, (), (), attributes, (Block(arguments, body.ops),), function.line)
+
+
+def _pruned(block: Block, removable: Callable[[Op], bool], used: set[str]) -> Block:
+    kept = []
+    for op in reversed(block.ops):
+        if op.results and removable(op) and used.isdisjoint([r.name for r in op.results]):
+            continue
+        if op.regions:
+            op = replace(op, regions=tuple([_pruned(each, removable, used) for each in op.regions]))
+        used.update([value.name for value in op.operands])
+        kept.append(op)
+    return Block(block.arguments, tuple(reversed(kept)))
 
 
 def is_constant(op: Op) -> bool:

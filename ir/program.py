@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from ir.attributes import Attribute
 from ir.types import Type
@@ -15,27 +15,28 @@ class Value(NamedTuple):
     type: Type
 
 
-@dataclass(frozen=True, slots=True)
+# Final rather than frozen, which would make each of the millions of these three times as dear.
+@dataclass(slots=True)
 class Op:
-    name: str
-    operands: tuple[Value, ...]
-    results: tuple[Value, ...]
-    attributes: Mapping[str, Attribute]
-    regions: tuple["Block", ...] = ()
-    line: int = field(default=0, compare=False)  # in the file it was parsed from
+    name: Final[str]
+    operands: Final[tuple[Value, ...]]
+    results: Final[tuple[Value, ...]]
+    attributes: Final[Mapping[str, Attribute]]
+    regions: Final[tuple["Block", ...]] = ()
+    line: Final[int] = field(default=0, compare=False)  # in the file it was parsed from
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Block:
-    arguments: tuple[Value, ...]
-    ops: tuple[Op, ...]
+    arguments: Final[tuple[Value, ...]]
+    ops: Final[tuple[Op, ...]]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Program:
     """The body of one module."""
 
-    ops: tuple[Op, ...]
+    ops: Final[tuple[Op, ...]]
 
 
 CONSTANTS = frozenset({"tosa.const", "tosa.const_shape", "arith.constant"})

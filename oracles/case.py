@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ir.attributes import Dense
-from ir.program import Program
+from ir.program import Op, Program
 from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Outcome
 from oracles.driver.passes import Pipeline
@@ -44,6 +44,7 @@ class Observation:
     compiler: Compiler
     text: str
     verdict: Verdict
+    ops: list[Op]  # all of the program's, those in regions too
     verified: Outcome | None = None  # by the parser and the op verifier
     compiled: Outcome | None = None  # by the pipeline
     # Whether a refusal by the pipeline came from the verifier that runs after each pass.

@@ -27,10 +27,18 @@ _PIPELINE_FLAGS = ("--pass-pipeline", "-pass-pipeline")
 
 def prepare(case: Case, compiler: Compiler) -> Observation | None:
     """The spec's verdict and the compiler's input. None if this compiler cannot say the case."""
-    text = case.verbatim or spelled_text(case, compiler)
-    if text is None:
-        return None
-    return Observation(case, compiler, text, verify(case.program, compiler.target))
+    return next(prepare_distinct([case], compiler), None)
+
+
+def prepare_distinct(cases: Iterable[Case], compiler: Compiler) -> Iterator[Observation]:
+    """Leaves out the cases that this compiler cannot say, and those whose text has come before."""
+    texts = set()
+    for case in cases:
+        text = case.verbatim or spelled_text(case, compiler)
+        if text is not None and text not in texts:
+            texts.add(text)
+            verdict = verify(case.program, compiler.target)
+            yield Observation(case, compiler, text, verdict, list(walk(case.program.ops)))
 
 
 def spelled_text(case: Case, compiler: Compiler) -> str | None:
@@ -64,10 +72,15 @@ def run_stages(
 
 
 def run_verifier(observations: Iterable[Observation], backend: Backend) -> None:
-    for (_, flags), group in _grouped(observations, lambda case: ((), _parser_flags(case))):
+    for (_, flags), unsorted in _grouped(observations, lambda case: ((), _parser_flags(case))):
         # Likely failures go together, so that they spoil few chunks.
-        group.sort(key=lambda seen: (_ends_a_chunk(seen), bool(seen.verdict.violations)))
-        outcomes = backend.verify(_texts(group), flags, sum(map(_ends_a_chunk, group)))
+        valid, faulty, apart = list[Observation](), list[Observation](), list[Observation]()
+        for seen in unsorted:
+            (
+                valid if not seen.verdict.violations else apart if _ends_a_chunk(seen) else faulty
+            ).append(seen)
+        group = valid + faulty + apart
+        outcomes = backend.verify(_texts(group), flags, len(apart))
         for seen, outcome in zip(group, outcomes, strict=True):
             seen.verified = outcome
 

@@ -12,7 +12,7 @@ from zlib import crc32
 
 from fuzz.reduction.step import main_ops
 from fuzz.triggers import ODDITIES, parts_of, telling_rules, type_traits
-from ir.program import CONSTANTS, TERMINATORS, walk
+from ir.program import CONSTANTS, TERMINATORS
 from ir.spelling import spelled_name
 from oracles.case import Observation
 from oracles.driver.outcomes import Accepted
@@ -35,7 +35,7 @@ def _features(seen: Observation) -> tuple[list[int], set[str]]:
     rules = [_number(violation.rule.id) for violation in seen.verdict.violations]
     sources: dict[str, int] = {}
     slots, names = [], set()
-    for op in walk(seen.case.program.ops):
+    for op in seen.ops:
         number = _number(op.name)
         if op.name in CONSTANTS:
             for data in op.attributes.values():

@@ -29,7 +29,7 @@ class _Round(NamedTuple):
 # At first nearly every case is novel, and small units get every pass tried and its bugs learned.
 _OPENING = (_Round(450, 4, 0.25), _Round(1000, 3, 0.25))
 _SEARCHING = _Round(1600, 3, 0.3)
-_CRUISING = _Round(2000, 20, 1.0)
+_CRUISING = _Round(2000, 22, 1.0)
 _FRUITFUL = 3  # findings in a round
 _SMALLEST_UNIT = 60
 _RUNNING, _VERIFYING = "running", "verifying"

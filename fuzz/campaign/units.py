@@ -2,8 +2,9 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import tee
 from typing import NamedTuple
 
 from fuzz.campaign.echoes import is_echo
@@ -20,16 +21,17 @@ from generators.old_forms import loosen
 from generators.pipelines import Recipe
 from generators.programs import Sample
 from generators.seeds import mutate
-from ir.program import Program, walk
+from ir.program import Program
 from oracles.case import Case, Observation, Symptom
 from oracles.checks import diagnose, missing_check
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Accepted, Crashed, Exceeded
+from oracles.driver.passes import Pipeline
 from oracles.driver.runner import can_run
 from oracles.kinds import Kind
 from oracles.meaning import has_one_meaning
-from oracles.observe import prepare, run_pipelines, run_verifier
+from oracles.observe import prepare, prepare_distinct, run_pipelines, run_verifier
 from oracles.spec.rules import TOSA_1
 
 _BREAKDOWNS = 8  # unforeseen crashes that one batch may pay for
@@ -89,11 +91,14 @@ def run_unit(unit: Unit) -> UnitResult:
     samples, new_inputs = _from_seeds(unit) if unit.seeds else _from_engine(unit)
     result = UnitResult(new_inputs=new_inputs)
     judged: dict[int, Observation] = {}
-    for ref, knowledge in unit.compilers:
+    # Streamed, since a program is judged fastest while it is still in the processor's cache.
+    for (ref, knowledge), own in zip(
+        unit.compilers, tee(samples, len(unit.compilers)), strict=True
+    ):
         compiler = load(ref)
         pipeline = pipeline_of(unit.recipe.passes, compiler)
         executed = unit.recipe.executed and can_run(compiler)
-        cases = [
+        cases = (
             Case(
                 program,
                 pipeline,
@@ -102,16 +107,16 @@ def run_unit(unit: Unit) -> UnitResult:
                 attempts=5 if executed else 2,
                 thorough=index % _THOROUGH_EVERY == 0,
             )
-            for index, (program, inputs) in enumerate(samples)
-        ]
-        observations, result.slots = _judge(unit, cases, compiler, knowledge)
+            for index, (program, inputs) in enumerate(own)
+        )
+        observations, result.slots = _judge(unit, cases, pipeline, compiler, knowledge)
         judged |= {id(seen.case.program): seen for seen in observations}
         haul = sort_out(observations, knowledge)
         result.hauls.append(replace(haul, rewritten=often_rewritten(observations)))
         compiled = sum(seen.compiled is not None for seen in observations)
         result.passes.update({step.name: compiled for step in pipeline})
     result.cases = len(judged)
-    result.operators.update([op.name for s in judged.values() for op in walk(s.case.program.ops)])
+    result.operators.update([op.name for s in judged.values() for op in s.ops])
     result.rules.update([v.rule.id for seen in judged.values() for v in seen.verdict.violations])
     return result
 
@@ -120,7 +125,7 @@ def _from_engine(unit: Unit) -> Harvest:
     samples, new_inputs = engine(unit.engine)(unit.order)
     oldest, choices = load(unit.compilers[0][0]).spelling, seeded(unit.order.seed)
     if oldest.release < TOSA_1 and not unit.recipe.executed:
-        samples = [Sample(loosen(program, oldest, choices), inputs) for program, inputs in samples]
+        samples = (Sample(loosen(program, oldest, choices), inputs) for program, inputs in samples)
     return Harvest(samples, new_inputs)
 
 
@@ -132,17 +137,17 @@ def _from_seeds(unit: Unit) -> Harvest:
 
 
 def _judge(
-    unit: Unit, cases: Sequence[Case], compiler: Compiler, knowledge: Knowledge
+    unit: Unit, cases: Iterable[Case], pipeline: Pipeline, compiler: Compiler, knowledge: Knowledge
 ) -> tuple[list[Observation], list[int]]:
     """Observes the cases, keeping those that would meet a known crash away from it."""
-    distinct = {seen.text: seen for case in cases if (seen := prepare(case, compiler))}
-    passes = {step.name for case in cases[:1] for step in case.pipeline}
+    passes = {step.name for step in pipeline}
     costly = [t for t in knowledge.triggers if t.is_costly and t.passes <= passes]
-
-    verifiable, doomed = _avoiding([t for t in costly if not t.passes], list(distinct.values()))
+    verifiable, doomed = _avoiding(
+        [t for t in costly if not t.passes], prepare_distinct(cases, compiler)
+    )
     run_verifier(verifiable, Batch(compiler, chunk_size=128, breakdowns=3 * _BREAKDOWNS))
     accepted = [seen for seen in verifiable if isinstance(seen.verified, Accepted)]
-    safe, risky = _avoiding(costly, accepted)
+    safe, risky = _avoiding([t for t in costly if t.passes], accepted)
     if unit.recipe.executed:
         safe = [seen for seen in safe if has_one_meaning(seen.verdict)]
     chosen, slots = most_novel(safe, unit.counts, unit.budget, unit.order.scope.favoured)
@@ -155,11 +160,11 @@ def _judge(
     sample = untried_oddities(risky, unit.counts, _RISKY_SAMPLE)
     run_pipelines(sample.values(), Batch(compiler, 1, breakdowns=unit.risks))
     slots += [slot for slot, seen in sample.items() if seen.compiled]
-    return [seen for seen in distinct.values() if seen.verified is not None], slots
+    return [seen for seen in verifiable + doomed if seen.verified], slots
 
 
 def _avoiding(
-    triggers: Sequence[Trigger], observations: list[Observation]
+    triggers: Sequence[Trigger], observations: Iterable[Observation]
 ) -> tuple[list[Observation], list[Observation]]:
     """Those with none of the triggers, and those of the rest that would at least end quickly."""
     index, safe, risky = TriggerIndex(triggers), [], []

@@ -1,6 +1,6 @@
 """Engines: where the generators' choices come from. Each makes the programs of one work unit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class Order:
 
 
 class Harvest(NamedTuple):
-    samples: list[Sample]
+    samples: Iterable[Sample]
     new_inputs: tuple[bytes, ...] = ()
 
 

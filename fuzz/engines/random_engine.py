@@ -9,4 +9,4 @@ from generators.programs import generate_many
 
 def produce(order: Order) -> Harvest:
     samples = generate_many(seeded(order.seed), order.scope, order.style)
-    return Harvest(list(islice(samples, order.count)))
+    return Harvest(islice(samples, order.count))
