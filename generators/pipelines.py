@@ -23,7 +23,6 @@ class Recipe:
     surplus: float = 1.0  # how many are made and verified for each of those
     focus: str = ""  # the operators that get most of the attention
     executed: bool = False
-    name: str = ""  # the same in every round, for a recipe of one pass
 
     @property
     def is_sweep(self) -> bool:
@@ -133,9 +132,9 @@ def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[
 
     names = sorted(fuzzed_passes(offer), key=lambda name: name not in _MAJOR)
     found = [
-        Recipe((with_options(name),), *shape, name=f"{name} {position}")
+        Recipe((with_options(name),), *shape)
         for name in names
-        for position, shape in enumerate(_MAJOR.get(name, _MINOR))
+        for shape in _MAJOR.get(name, _MINOR)
     ]
     sequence = [name for name in _CLEAN_UPS if name in offer and choices.percent(50)]
     if len(sequence) > 1:

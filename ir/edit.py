@@ -67,7 +67,7 @@ def rewrite(
         ops = block.ops
         if replacements:
             ops = tuple([new for old in ops for new in replacements.get(id(old), (old,))])
-        if values or any([inner.regions for inner in ops]):
+        if values or any(inner.regions for inner in ops):
             ops = tuple([rewrite(inner, values, replacements) for inner in ops])
         regions.append(Block(_mapped(block.arguments, values), ops))
     operands, results = _mapped(op.operands, values), _mapped(op.results, values)

@@ -1,7 +1,7 @@
 """What a campaign has learned about one compiler. It saves time, and can be learned again."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 from fuzz.investigation import Variant
@@ -17,8 +17,6 @@ class Knowledge:
     triggers: tuple[Trigger, ...] = ()
     variants: frozenset[Variant] = frozenset()
     diagnostics: frozenset[str] = frozenset()  # the keys of those in the corpus
-    # By the name of a recipe: the operators that its passes were last seen to rewrite.
-    rewritten: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
     def with_triggers(self, new: Iterable[Trigger]) -> "Knowledge":
         triggers = dict.fromkeys(self.triggers)
@@ -33,7 +31,6 @@ class Knowledge:
                 for trigger in self.triggers
             ],
             "variants": sorted(self.variants),
-            "rewritten": {name: sorted(ops) for name, ops in self.rewritten.items()},
         }
 
     @classmethod
@@ -48,7 +45,6 @@ class Knowledge:
         return cls(
             triggers=triggers,
             variants=frozenset(variant for variant in variants if variant[0] in signatures),
-            rewritten={name: frozenset(ops) for name, ops in saved.get("rewritten", {}).items()},
         )
 
 

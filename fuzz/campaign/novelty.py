@@ -4,23 +4,16 @@ Making and verifying a program costs a quarter of what compiling and checking it
 makes more programs than it compiles.
 """
 
-import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from zlib import crc32
 
-from fuzz.reduction.step import main_ops
 from fuzz.triggers import ODDITIES, parts_of, telling_rules, type_traits
 from ir.program import CONSTANTS, TERMINATORS
-from ir.spelling import spelled_name
 from oracles.case import Observation
-from oracles.driver.outcomes import Accepted
 
 TABLE_SIZE = 1 << 18
 _MOST = 250  # A count is one byte.
-_OPERATOR_NAME = re.compile(r"(?:tosa|tensor)\.[\w.]+")
-_OFTEN = 0.08
 _OUT_OF_FOCUS = 4  # what it counts for to have no operator of the unit's focus
 
 
@@ -89,15 +82,3 @@ def add_counts(table: bytearray, slots: Sequence[int]) -> None:
     for slot in slots:
         if table[slot] < _MOST:
             table[slot] += 1
-
-
-def often_rewritten(observations: Sequence[Observation]) -> frozenset[str]:
-    """Not those that went only now and then, as any operator does when its user is folded."""
-    tried, gone = Counter[str](), Counter[str]()
-    for seen in observations:
-        if isinstance(seen.compiled, Accepted):
-            left = Counter(_OPERATOR_NAME.findall(seen.compiled.output))
-            for name, count in Counter([op.name for op in main_ops(seen.case.program)]).items():
-                tried[name] += 1
-                gone[name] += left[spelled_name(name, seen.compiler.spelling)] < count
-    return frozenset(name for name in tried if gone[name] >= _OFTEN * tried[name])

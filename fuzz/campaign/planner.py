@@ -26,6 +26,7 @@ from fuzz.engines import Order
 from fuzz.replay import Replayed, with_answers
 from generators.choices import seeded
 from generators.pipelines import SHAPE_READERS
+from generators.registry import full_name
 from generators.style import Scope
 from ir.program import Program
 from oracles.case import Case
@@ -133,7 +134,7 @@ class Planner:
         recipe, budget = next(self._schedule.units)
         size = int(min(budget * recipe.surplus, left))
         self._ordered += size
-        focus = self._schedule.focus(recipe, self._subjects[-1].notes.knowledge)
+        focus = set(map(full_name, recipe.focus.split()))
         scope = plan.scope._replace(favoured=plan.scope.operators & focus)
         counts = self._counts[tuple(name for name, _ in recipe.passes[-2:])]
         unit = Unit(
@@ -147,7 +148,7 @@ class Planner:
             tuple((subject.ref, subject.notes.knowledge) for subject in self._subjects),
             plan.deadline,
         )
-        return Task(partial(run_unit, unit), partial(self._absorb_unit, unit, counts))
+        return Task(partial(run_unit, unit), partial(self._absorb_unit, size, counts))
 
     def _some_seeds(self, size: int) -> tuple[Program, ...]:
         seeds = self._plan.seeds
@@ -157,9 +158,9 @@ class Planner:
         self._next_seed += length
         return tuple(seeds[(start + offset) % len(seeds)] for offset in range(length))
 
-    def _absorb_unit(self, unit: Unit, counts: bytearray, result: UnitResult) -> None:
+    def _absorb_unit(self, size: int, counts: bytearray, result: UnitResult) -> None:
         tally = self._tally
-        self._ordered -= unit.order.count
+        self._ordered -= size
         add_counts(counts, result.slots)
         self._barren_units = 0 if result.cases else self._barren_units + 1
         tally.cases += result.cases
@@ -168,10 +169,6 @@ class Planner:
         tally.passes += result.passes
         for subject, haul in zip(self._subjects, result.hauls, strict=False):
             self._absorb_haul(subject, haul)
-            if unit.recipe.name and haul.rewritten:
-                knowledge = subject.notes.knowledge
-                rewritten = {**knowledge.rewritten, unit.recipe.name: haul.rewritten}
-                subject.notes.knowledge = replace(knowledge, rewritten=rewritten)
         new_inputs = [data for data in result.new_inputs if data not in self._kept_inputs]
         self._kept_inputs += tuple(new_inputs)
         for data in new_inputs:

@@ -10,11 +10,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from corpus.records import Sighting
-from fuzz.campaign.knowledge import Knowledge
 from fuzz.compilers import offer_of
 from generators.choices import Choices
 from generators.pipelines import Recipe, recipes
-from generators.registry import full_name
 from oracles import harness
 from oracles.driver.compiler import Compiler
 from oracles.driver.runner import can_run
@@ -48,19 +46,6 @@ class Schedule:
         """Notes a signature that the campaign had not met."""
         was_run = harness.HEADING in sighting.case
         self._found[_RUNNING if was_run else sighting.pass_name or _VERIFYING] += 1
-
-    def focus(self, recipe: Recipe, knowledge: Knowledge) -> frozenset[str]:
-        """The recipe's own operators, often with those that its passes rewrite or have bugs in."""
-        own = frozenset(map(full_name, recipe.focus.split()))
-        draw = self._choices.below(10)
-        if recipe.is_sweep or draw < 2:
-            return own
-        if draw < 7 and (rewritten := knowledge.rewritten.get(recipe.name)):
-            return own | rewritten
-        passes = {name for name, _ in recipe.passes}
-        return own.union(
-            name for t in knowledge.triggers if t.passes & passes for name, _ in t.parts
-        )
 
     def _units(self, opening: list[_Round]) -> Iterator[tuple[Recipe, int]]:
         """Each recipe, with the number of cases to compile."""

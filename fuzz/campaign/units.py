@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from fuzz.campaign.echoes import is_echo
 from fuzz.campaign.knowledge import Knowledge
-from fuzz.campaign.novelty import most_novel, often_rewritten, untried_oddities
+from fuzz.campaign.novelty import most_novel, untried_oddities
 from fuzz.campaign.refusals import refusal_of
 from fuzz.compilers import CompilerRef, load, pipeline_of
 from fuzz.engines import Harvest, Order, engine
@@ -67,7 +67,6 @@ class Haul:
     refusals: list[Suspect] = field(default_factory=list)  # with diagnostics not seen before
     hits: Counter[str] = field(default_factory=Counter)  # on known findings, by signature
     triggers: list[Trigger] = field(default_factory=list)  # known ones, met in another pass
-    rewritten: frozenset[str] = frozenset()  # the operators that the passes often did away with
 
 
 @dataclass
@@ -111,8 +110,7 @@ def run_unit(unit: Unit) -> UnitResult:
         )
         observations, result.slots = _judge(unit, cases, pipeline, compiler, knowledge)
         judged |= {id(seen.case.program): seen for seen in observations}
-        haul = sort_out(observations, knowledge)
-        result.hauls.append(replace(haul, rewritten=often_rewritten(observations)))
+        result.hauls.append(sort_out(observations, knowledge))
         compiled = sum(seen.compiled is not None for seen in observations)
         result.passes.update({step.name: compiled for step in pipeline})
     result.cases = len(judged)

@@ -7,11 +7,6 @@ import sys
 
 import pytest
 
-from corpus.store import Corpus
-from fuzz.campaign.notes import load_notes
-from oracles.driver.probe import open_compiler
-from oracles.driver.process import Limits
-
 LAYOUT = ("--ops", "reshape,tile", "--seed", 1)
 
 
@@ -187,11 +182,3 @@ def test_bad_input_gets_one_message(tosafuzz, mlir_opt, arguments, message):
     (line,) = tosafuzz("run", *compiler, *arguments, status=2).stderr.splitlines()
     assert message in line
     assert not (tosafuzz.folder / "findings").exists()
-
-
-def test_a_corpus_remembers_what_each_pass_rewrites(tosafuzz, mlir_opt):
-    flags = ("--ops", "reshape,sin", "--seed", 1, "--cases", 9000)
-    tosafuzz("run", "--mlir-opt", mlir_opt(22), *flags)
-    corpus = Corpus.open(tosafuzz.folder / "findings")
-    rewritten = load_notes(corpus, open_compiler(mlir_opt(22), Limits())).knowledge.rewritten
-    assert rewritten["canonicalize 0"] == {"tosa.reshape"}

@@ -31,7 +31,9 @@ def spending(schedule, fruitful=None):
             schedule.credit(sighting(pass_name=fruitful))
     made = sum(budget * recipe.surplus for recipe, budget in units[200:])
     compiled = sum(budget for _, budget in units[200:])
-    folded = sum(budget for recipe, budget in units[200:] if recipe.name.startswith("canonicalize"))
+    folded = sum(
+        budget for recipe, budget in units[200:] if recipe.passes == (("canonicalize", ""),)
+    )
     return compiled / made, folded / compiled
 
 
