@@ -80,6 +80,15 @@ def seen_again(finding: Finding, sighting: Sighting, now: str) -> Finding:
     )
 
 
+def is_better(sighting: Sighting, finding: Finding) -> bool:
+    """Whether to show it instead: it is more severe, or has fewer operators, or breaks no rule."""
+
+    def rank(each: Sighting) -> tuple[int, int, bool]:
+        return each.kind.severity, len(each.ops), each.rule is not None
+
+    return rank(sighting) < rank(finding.sighting)
+
+
 def joined(keep: Finding, other: Finding) -> Finding:
     """`keep`, with all that was seen of `other`. It stays fixed only if both are."""
     return replace(

@@ -21,7 +21,7 @@ from corpus.folders import (
 )
 from corpus.grouping import ANY_OPS, Route, exact_route, short_id
 from corpus.journal import Journal, as_input_error
-from corpus.records import DiagnosticCase, Finding, RunSummary, Sighting, now
+from corpus.records import DiagnosticCase, Finding, RunSummary, Sighting, State, now
 from corpus.variants import absorb, choose_variant, new_variant, variants_in
 from ir.errors import InputError
 
@@ -106,8 +106,8 @@ class Corpus:
             finding = grouping.seen_again(before, sighting, now())
             if by_alias:
                 finding = replace(finding, signatures=(*finding.signatures, sighting.signature))
-                if sighting.kind.severity < finding.sighting.kind.severity:
-                    finding = replace(finding, sighting=sighting)
+            if (by_alias or before.state is State.NEW) and grouping.is_better(sighting, before):
+                finding = replace(finding, sighting=sighting)
             spare = before.sighting if finding.sighting is sighting else sighting
             self._save(folder, finding, before, new_variant(folder, finding, spare))
             return finding, False
@@ -296,7 +296,7 @@ class Corpus:
         else:
             self._regroup(files)
             self._unindex(before)
-        if finding.sighting.kind is not before.sighting.kind:
+        if folder_name(finding) != folder_name(before):
             target = vacant(self.path / folder_name(finding))
             self._regroup({}, [(folder, target)])
             folder = target

@@ -109,9 +109,8 @@ def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None
     ]
     for (pipeline, flags), group in _grouped(ready, lambda c: (c.pipeline, c.extra_flags)):
         only_validates = bool(pipeline) and all(map(is_validation, pipeline))
-        # Bad output then spoils no chunk, and shows all the same when it is read again.
-        unverified = backend.takes_shortcuts and len(pipeline) == 1 and not only_validates
-        outcomes = backend.compile(_texts(group), pipeline, flags + _UNVERIFIED * unverified)
+        unverified = shortcut_flags(pipeline) if backend.takes_shortcuts else ()
+        outcomes = backend.compile(_texts(group), pipeline, flags + unverified)
         for seen, outcome in zip(group, outcomes, strict=True):
             seen.compiled = outcome
         refused = [seen for seen in group if isinstance(seen.compiled, Rejected)]
@@ -122,6 +121,11 @@ def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None
             _find_unverifiable([] if unverified or group[0].case.executed else refused, backend)
             _reread([seen for seen in group if _is_worth_reading(seen)], backend)
     execute_all([seen for seen in ready if seen.case.executed], backend.compiler)
+
+
+def shortcut_flags(pipeline: Pipeline) -> tuple[str, ...]:
+    """Bad output then spoils no chunk, and shows all the same when it is printed or read again."""
+    return _UNVERIFIED if len(pipeline) == 1 and not is_validation(pipeline[0]) else ()
 
 
 def _verify_silent(refused: list[Observation], backend: Backend) -> None:

@@ -16,7 +16,7 @@ from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Accepted
 from oracles.kinds import Kind
-from oracles.observe import run_stages
+from oracles.observe import run_stages, shortcut_flags
 
 Failure = tuple[Observation, Symptom]
 
@@ -32,7 +32,7 @@ class Reducer:
     batched: bool = True  # False for a failure that shows only in a process of its own
     diagnose: Callable[[Observation], Symptom | None] = diagnose
     gives_up: bool = True  # whether a case is dropped at the deadline, or kept as it then is
-    budget: int = 16  # how many crashes a search may pay for
+    budget: int = 24  # how many crashes a search may pay for
     tries: int = 1  # for each candidate that has a process of its own; more if the bug is flaky
     max_rounds: int = 400
     slides: bool = False  # whether it may move on to another failure, of a part of the case
@@ -86,13 +86,15 @@ class Reducer:
         if not self.batched:
             self._one_by_one(search, batch)
             return
-        backend = Batch(self.compiler, 1 if len(batch) <= _SMALL_BATCH else 16, breakdowns=1)
+        size, hangs = 1 if len(batch) <= _SMALL_BATCH else 16, search.symptom.kind is Kind.HANG
+        backend = Batch(self.compiler, size, breakdowns=1, expects_hangs=hangs)
         for (pipeline, flags), run in groupby(
             batch, lambda s: (s.case.pipeline, s.case.extra_flags)
         ):
             waiting = list(run)
             while waiting and not search.is_too_costly and time.time() < self.deadline:
-                outcomes = backend.compile([seen.text for seen in waiting], pipeline, flags)
+                texts = [seen.text for seen in waiting]
+                outcomes = backend.compile(texts, pipeline, flags + shortcut_flags(pipeline))
                 done = []
                 for seen, outcome in zip(waiting, outcomes, strict=True):
                     seen.verified, seen.compiled = (

@@ -14,7 +14,7 @@ _FIRST_WIDTH = 24
 _MAX_WIDTH = 2048
 _LONGEST_LEAP = 12
 _TRIES_A_STEP = 6
-_COSTS: dict[type, int] = {Crashed: 1, Exceeded: 4}  # of the candidates that end a process
+_COSTS: dict[type, int] = {Crashed: 1, Exceeded: 6}  # of the candidates that end a process
 
 
 class Search:

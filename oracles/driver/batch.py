@@ -47,7 +47,8 @@ _CHUNKS_A_START = 20
 _BYTES_A_START = 10_000  # of input, for the slowest passes
 # From release 20 each chunk indexes the lines of the whole file, so their product costs time.
 _CHUNK_BYTES_A_START = 80_000_000
-_PATIENCE = 6  # in start-ups
+# In start-ups. A stray read that walks a whole heap before it crashes takes about ten.
+_PATIENCE, _PATIENCE_TO_BLAME = 6, 30
 
 Chunk = Sequence[int]
 
@@ -58,6 +59,7 @@ class Batch:
     chunk_size: int = 64
     # After this many crashes and hangs, a call leaves its remaining inputs unrun.
     breakdowns: float = float("inf")
+    expects_hangs: bool = False  # as among the forms of a case that hangs; it then waits less
     takes_shortcuts = True
 
     def verify(
@@ -113,7 +115,9 @@ class _Job:
     def _run(self, queue: list[Chunk], can_blame: bool) -> list[Chunk]:
         """Runs one process, and returns the chunks that are still to do."""
         sources = [self._source(chunk) for chunk in queue]
-        completed = self._start(sources)
+        can_blame |= len(queue) == len(queue[0]) == 1
+        is_patient = can_blame and not self._batch.expects_hangs
+        completed = self._start(sources, _PATIENCE_TO_BLAME if is_patient else _PATIENCE)
         *logs, last_log = completed.stderr.split(END_OF_CHUNK)
         broken = breakdown(completed, last_log)
         outputs = completed.stdout.split(CHUNK_SEPARATOR)
@@ -133,7 +137,7 @@ class _Job:
             first_line += sources[position].count("\n") + 1
 
         rest = queue[len(logs) :]
-        if rest and (can_blame or len(queue) == len(rest[0]) == 1):
+        if rest and can_blame:
             failure = broken or Rejected(next(errors(last_log), (0, ""))[1])
             self._outcomes[rest.pop(0)[0]] = failure
             self._breakdowns += 1
@@ -153,14 +157,16 @@ class _Job:
         last = _INVALID_SIBLING if witnessed else _EMPTY_SIBLING
         return "".join([self._texts[index] for index in chunk]) + last
 
-    def _start(self, sources: list[str]) -> Completed:
+    def _start(self, sources: list[str], patience: int) -> Completed:
         compiler, sizes = self._batch.compiler, list(map(len, sources))
-        # Far below the limit for a confirmed hang: running out here only makes a suspect.
-        quiet = (_PATIENCE + max(sizes) / _BYTES_A_START) * compiler.startup_seconds
+        # Below the limit for a confirmed hang: running out here only makes a suspect.
+        quiet = (patience + max(sizes) / _BYTES_A_START) * compiler.startup_seconds
         overall = (
             2 * len(sizes) / _CHUNKS_A_START + sum(sizes) / _BYTES_A_START
         ) * compiler.startup_seconds
-        limits = replace(compiler.limits, cpu_seconds=2 * quiet + overall, quiet_seconds=quiet)
+        # One that goes on printing gets the whole limit, as it may be on its way to a crash.
+        seconds = compiler.limits.cpu_seconds + overall
+        limits = replace(compiler.limits, cpu_seconds=seconds, quiet_seconds=quiet)
         return compiler.run(self._flags, CHUNK_SEPARATOR.join(sources), limits)
 
     def _settle(

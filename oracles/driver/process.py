@@ -30,7 +30,7 @@ class Limits:
     cpu_seconds: float = 5  # of the whole tree; it may also sleep for this long
     memory_bytes: int = 2 << 30  # resident, since sanitizers reserve terabytes of addresses
     output_bytes: int = 64 << 20  # of each stream
-    quiet_seconds: float = float("inf")  # like cpu_seconds, but since it last wrote to stderr
+    quiet_seconds: float = float("inf")  # like cpu_seconds, but since it last wrote anything
 
 
 @dataclass(frozen=True)
@@ -133,8 +133,8 @@ def _supervise(
         if tree.resident_bytes > limits.memory_bytes:
             return "memory"
         spent = max(tree.cpu_seconds, tree.asleep_seconds)
-        if sizes[-1] > written:
-            written, last_heard = sizes[-1], spent
+        if sum(sizes) > written:
+            written, last_heard = sum(sizes), spent
         if spent > limits.cpu_seconds or spent - last_heard > limits.quiet_seconds:
             return "time"
 

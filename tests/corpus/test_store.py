@@ -252,3 +252,15 @@ def test_one_cause_is_one_finding_and_shows_its_most_severe_case(corpus):
     assert other.case_path(finding).read_text() == crash.case
     assert {variant.sighting for variant in other.variants(finding.id)} == {bad_output, hang}
     assert other.findings() == [finding]
+
+
+def test_a_simpler_case_takes_the_place_of_one_that_nobody_has_seen_yet(corpus):
+    pair, single = sighting(ops=("tosa.abs", "tosa.reshape")), sighting()
+    corpus.record(pair)
+    finding, _ = corpus.record(single)
+    assert finding.sighting == single
+    assert [variant.sighting for variant in corpus.variants(finding.id)] == [pair]
+
+    reported, _ = corpus.record(replace(pair, signature="other"))
+    set_state(corpus, reported, State.KNOWN)
+    assert corpus.record(replace(single, signature="other"))[0].sighting == reported.sighting

@@ -252,3 +252,19 @@ def test_dynamic_sizes_that_must_agree_are_worked_out(triage):
         "--canonicalize",
     )
     assert (found["kind"], found["ops"]) == ("wrong-result", ["tosa.negate"])
+
+
+def test_a_crash_that_takes_a_while_is_reduced_like_any_other(triage):
+    vector, cube = "tensor<4xf16>", "tensor<2x2x1xf16>"
+    sizes = "dense<[2, 2, -1]> : tensor<3xindex>"
+    found = triage(
+        f"""func.func @f() -> ({cube}, {cube}) {{
+          %0 = "tosa.const"() {{values = dense<[1., 2., 3., 4.]> : {vector}}} : () -> {vector}
+          %1 = tosa.const_shape {{values = {sizes}}} : () -> !tosa.shape<3>
+          %2 = tosa.reshape %0, %1 : ({vector}, !tosa.shape<3>) -> {cube}
+          %3 = tosa.tanh %2 : ({cube}) -> {cube}
+          return %2, %3 : {cube}, {cube}
+        }}""",
+        "--canonicalize",
+    )
+    assert (found["kind"], found["ops"]) == ("crash", ["tosa.reshape"])

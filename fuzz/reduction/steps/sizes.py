@@ -12,6 +12,7 @@ from ir.edit import constant, constants_in, map_ops, rewrite, shape_data, values
 from ir.program import Op, Value, walk
 from ir.types import Shape, ShapeType, Tensor
 from oracles.case import Case
+from oracles.spec.verifier import verify
 
 _MAX_DATA = 1 << 20
 _LONGEST_LIST = 12
@@ -116,15 +117,34 @@ def with_an_axis(case: Case, function: Op) -> Iterator[Case]:
         yield next(_reshaped(case, function, lambda shape: shape or (1,), lambda old: old))
 
 
-def simpler_lists(case: Case, function: Op) -> Iterator[Case]:
+def _with_lists(
+    case: Case, function: Op, options: Callable[[tuple[int, ...]], Iterator[tuple[int, ...]]]
+) -> Iterator[Case]:
     for op in walk((function,)):
         for name, old in op.attributes.items():
             if not isinstance(old, Array | Dense if op.name == "tosa.const_shape" else Array):
                 continue
             assert isinstance(old, Array | Dense)
-            for values in _simpler_numbers(tuple(map(int, old.values))):
+            for values in options(tuple(map(int, old.values))):
                 plain = replace(op, attributes={**op.attributes, name: replace(old, values=values)})
                 yield changed(case, function, reinferred(rewrite(function, {}, {id(op): [plain]})))
+
+
+def mended_lists(case: Case, function: Op) -> Iterator[Case]:
+    """A rule that the bug does not need broken would send its reader to the verifier."""
+
+    def positive(old: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+        for wrong in sorted({number for number in old if number < 1}):
+            yield tuple(1 if number == wrong else number for number in old)
+
+    if broken := len(verify(case.program).violations):
+        for mended in _with_lists(case, function, positive):
+            if len(verify(mended.program).violations) < broken:
+                yield mended
+
+
+def simpler_lists(case: Case, function: Op) -> Iterator[Case]:
+    return _with_lists(case, function, _simpler_numbers)
 
 
 def _simpler_numbers(old: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
@@ -140,6 +160,7 @@ def _simpler_numbers(old: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
 
 
 STEPS = [
+    on_function(Phase.TRAITS, mended_lists),
     on_function(Phase.TRAITS, with_an_axis),
     on_function(Phase.SIZE, fewer_axes),
     on_function(Phase.SIZE, smaller_sizes),
