@@ -15,6 +15,7 @@ from fuzz.triggers import (
     family_of,
     parts_of,
     telling_rules,
+    unranked_part,
 )
 from oracles.case import Observation, Symptom
 from oracles.checks.false_reject import SILENT
@@ -29,16 +30,6 @@ SHARING_CODE = {
 ELEMENTWISE = dict.fromkeys(
     ("unary", "activation", "binary", "comparison", "select", "tosa.cast"), "elementwise"
 )
-# A reduced case keeps only the traits that it needs. The first of these that it has is to blame.
-_CIRCUMSTANCES = {
-    "unranked operand": TypeTrait.UNRANKED,
-    "unranked result": TypeTrait.UNRANKED << RESULT_SHIFT,
-    "variable parameter": RUNTIME_PARAMETER,
-    "resource": RESOURCE,
-    "rank-0 operand": TypeTrait.RANK_ZERO,
-    "dynamic size of constants": ANY_VAGUE,
-    "dynamic size": ANY_VAGUE,
-}
 
 
 def groups_of(ops: Iterable[str], groups: Mapping[str, str]) -> list[str]:
@@ -50,24 +41,35 @@ def cause_of(seen: Observation, symptom: Symptom, place: str) -> list[str] | Non
     """The operator and the circumstance, where those say more than the symptom does."""
     if not _is_erratic(symptom):
         return None
-    parts = parts_of(seen)
     breaks_down = symptom.kind in (Kind.CRASH, Kind.HANG)
-    for circumstance, wanted in _CIRCUMSTANCES.items():
-        if wanted == TypeTrait.RANK_ZERO and parts and family_of(parts[0][0]) == "control_flow":
-            continue  # Its condition has that rank in any case.
-        # A second operator is part of the bug, unless a missing rank has let memory into it.
-        if len(parts) > 1 and not (breaks_down and circumstance.startswith("unranked")):
-            return None
-        for name, traits in parts:
-            if traits & wanted and ("constants" not in circumstance or traits & ALL_CONSTANT):
-                shared = "-to-" in place and wanted != RUNTIME_PARAMETER
-                return [
-                    *groups_of([name], SHARING_CODE | ELEMENTWISE if shared else SHARING_CODE),
-                    circumstance,
-                ]
-    if breaks_down and parts and (rules := telling_rules(seen)):
-        return [*groups_of([parts[0][0]], SHARING_CODE), *sorted(rules)]
+    # A second operator is part of the bug, unless a missing rank has let stray memory into it.
+    if len(parts := parts_of(seen)) != 1:
+        unranked = unranked_part(seen) if breaks_down else None
+        parts = (unranked,) if unranked else ()
+    for name, traits in parts:
+        circumstance = _circumstance(name, traits)
+        if circumstance is None and breaks_down and (rules := telling_rules(seen)):
+            return [*groups_of([name], SHARING_CODE), *sorted(rules)]
+        if circumstance:
+            is_shared = "-to-" in place and not traits & RUNTIME_PARAMETER
+            groups = SHARING_CODE | ELEMENTWISE if is_shared else SHARING_CODE
+            return [*groups_of([name], groups), circumstance]
     return None
+
+
+def _circumstance(name: str, traits: int) -> str | None:
+    """A reduced case keeps only the traits that it needs. The first of these is to blame."""
+    is_branch = family_of(name) == "control_flow"  # Its condition has rank 0 in any case.
+    circumstances = {
+        "unranked operand": traits & TypeTrait.UNRANKED,
+        "unranked result": traits & TypeTrait.UNRANKED << RESULT_SHIFT,
+        "variable parameter": traits & RUNTIME_PARAMETER,
+        "resource": traits & RESOURCE,
+        "rank-0 operand": traits & TypeTrait.RANK_ZERO and not is_branch,
+        "dynamic size of constants": traits & ANY_VAGUE and traits & ALL_CONSTANT,
+        "dynamic size": traits & ANY_VAGUE,
+    }
+    return next((circumstance for circumstance, holds in circumstances.items() if holds), None)
 
 
 def has_wrong_shape(symptom: Symptom) -> bool:

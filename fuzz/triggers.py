@@ -140,7 +140,7 @@ def trigger_of(seen: Observation, symptom: Symptom, signature: str) -> Trigger:
     if symptom.violation:
         culprit = ((symptom.violation.op.name, 0),)
         return Trigger(symptom.kind, symptom.key, signature, passes, culprit, frozenset())
-    if symptom.kind is Kind.HANG and (unranked := _unranked_part(seen)):
+    if symptom.kind is Kind.HANG and len(parts_of(seen)) == 1 and (unranked := unranked_part(seen)):
         # Hangs cost too much to reduce far, so their other traits prove nothing.
         return Trigger(symptom.kind, symptom.key, signature, passes, (unranked,), frozenset())
     # Reduction ends at f32 whenever it can, so f32 proves nothing. But arithmetic differs by type.
@@ -153,11 +153,12 @@ def trigger_of(seen: Observation, symptom: Symptom, signature: str) -> Trigger:
     return Trigger(symptom.kind, symptom.key, signature, passes, needed, telling_rules(seen))
 
 
-def _unranked_part(seen: Observation) -> tuple[str, int] | None:
+def unranked_part(seen: Observation) -> tuple[str, int] | None:
+    """The first operator with an unranked operand, or else result, and that one trait."""
     wanted = (int(TypeTrait.UNRANKED), int(TypeTrait.UNRANKED << RESULT_SHIFT))
     parts = parts_of(seen)
     found = ((name, trait) for trait in wanted for name, traits in parts if traits & trait)
-    return next(found, None) if len(parts) == 1 else None
+    return next(found, None)
 
 
 class TriggerIndex:

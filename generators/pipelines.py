@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import cycle
+from itertools import cycle, islice
 from typing import TypeAlias
 
 from generators.choices import Choices
@@ -23,6 +23,7 @@ class Recipe:
     surplus: float = 1.0  # how many are made and verified for each of those
     focus: str = ""  # the operators that get most of the attention
     executed: bool = False
+    screens: tuple[tuple[str, str], ...] = ()  # more passes, each tried for crashes and hangs only
 
     @property
     def is_sweep(self) -> bool:
@@ -120,7 +121,9 @@ def lowering(offer: Offer) -> tuple[tuple[str, str], ...]:
     return tuple((name, APPLY_SCALE * (APPLY_SCALE in offer[name])) for name in LOWERINGS)
 
 
-def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[Recipe]:
+def recipes(
+    offer: Offer, choices: Choices, can_run: bool, sweeps: int, screens: int
+) -> list[Recipe]:
     """One round of everything that is worth doing with this binary.
 
     A sweep is a large batch of faulty programs. Most go no further than the verifier.
@@ -167,6 +170,13 @@ def recipes(offer: Offer, choices: Choices, can_run: bool, sweeps: int) -> list[
         Recipe((with_options(name),) if name else (), _FAULTS, 0.14, 28, focus)
         for name, focus, _ in zip(cycle(victims), cycle((_LAYOUT, "", "")), range(sweeps))
     ]
+    others = cycle(choices.shuffled(names + [VALIDATION] * (VALIDATION in offer)))
+
+    def with_screens(recipe: Recipe) -> Recipe:
+        count = 0 if recipe.executed else max(0, screens - recipe.is_sweep)
+        return replace(recipe, screens=tuple(map(with_options, islice(others, count))))
+
+    found, swept = list(map(with_screens, found)), list(map(with_screens, swept))
     # The broadest checks come first, so that even a short run has made them.
     return swept[:2] + _spread(swept[2:], found)
 

@@ -21,7 +21,7 @@ from fuzz.campaign.novelty import TABLE_SIZE, add_counts
 from fuzz.campaign.replays import Changes, learn, replay_key
 from fuzz.campaign.schedule import Schedule
 from fuzz.campaign.units import Haul, Suspect, Unit, UnitResult, follow_up, recheck, run_unit
-from fuzz.compilers import CompilerRef, pipeline_of
+from fuzz.compilers import CompilerRef
 from fuzz.engines import Order
 from fuzz.replay import Replayed, with_answers
 from generators.choices import seeded
@@ -29,7 +29,6 @@ from generators.pipelines import SHAPE_READERS
 from generators.registry import full_name
 from generators.style import Scope
 from ir.program import Program
-from oracles.case import Case
 from oracles.driver.compiler import Compiler
 from oracles.kinds import Kind
 
@@ -72,7 +71,6 @@ class _Subject:
         self.backlog = Backlog(compiler)
         self.refusals: dict[str, Suspect] = {}
         self.follow_ups: dict[str, list[Program]] = defaultdict(list)  # by the pass to try them on
-        self.compiler = compiler
 
 
 class Planner:
@@ -205,9 +203,9 @@ class Planner:
         for subject in self._subjects:
             for name, programs in subject.follow_ups.items():
                 if len(programs) >= least:
-                    pipeline = pipeline_of([(name, "")], subject.compiler)
-                    cases = [Case(program, pipeline) for program in subject.follow_ups.pop(name)]
-                    work = partial(follow_up, subject.ref, cases, subject.notes.knowledge)
+                    knowledge = subject.notes.knowledge
+                    work = partial(follow_up, subject.ref, programs, (name, ""), knowledge)
+                    del subject.follow_ups[name]
                     return Task(work, partial(self._absorb_haul, subject))
         return None
 

@@ -22,12 +22,13 @@ class _Round(NamedTuple):
     size: int  # the usual number of cases to compile in a unit
     sweeps: int
     surplus: float  # how much of a recipe's surplus to make
+    screens: int  # for each unit
 
 
 # At first nearly every case is novel, and small units get every pass tried and its bugs learned.
-_OPENING = (_Round(450, 4, 0.25), _Round(1000, 3, 0.25))
-_SEARCHING = _Round(1600, 3, 0.3)
-_CRUISING = _Round(2000, 22, 1.0)
+_OPENING = (_Round(450, 4, 0.25, 0), _Round(1000, 3, 0.25, 3))
+_SEARCHING = _Round(1600, 3, 0.3, 3)
+_CRUISING = _Round(2000, 22, 1.0, 1)
 _FRUITFUL = 3  # findings in a round
 _SMALLEST_UNIT = 60
 _RUNNING, _VERIFYING = "running", "verifying"
@@ -55,7 +56,9 @@ class Schedule:
             self.is_searching = bool(opening) or (latest + earlier).total() >= 2 * _FRUITFUL
             round = opening.pop(0) if opening else _SEARCHING if self.is_searching else _CRUISING
             recent, earlier = latest + earlier, latest
-            for recipe in recipes(self._offer, self._choices, self._can_run, round.sweeps):
+            for recipe in recipes(
+                self._offer, self._choices, self._can_run, round.sweeps, round.screens
+            ):
                 size = round.size * recipe.size
                 if round is _SEARCHING:
                     size *= min(0.5 + recent[_stage(recipe)] / 4, 2)

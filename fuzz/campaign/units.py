@@ -11,6 +11,7 @@ from fuzz.campaign.echoes import is_echo
 from fuzz.campaign.knowledge import Knowledge
 from fuzz.campaign.novelty import most_novel, untried_oddities
 from fuzz.campaign.refusals import refusal_of
+from fuzz.campaign.screening import avoiding, screen
 from fuzz.compilers import CompilerRef, load, pipeline_of
 from fuzz.engines import Harvest, Order, engine
 from fuzz.reduction.reducer import with_failing_inputs
@@ -26,10 +27,9 @@ from oracles.case import Case, Observation, Symptom
 from oracles.checks import diagnose, missing_check
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
-from oracles.driver.outcomes import Accepted, Crashed, Exceeded
+from oracles.driver.outcomes import Accepted
 from oracles.driver.passes import Pipeline
 from oracles.driver.runner import can_run
-from oracles.kinds import Kind
 from oracles.meaning import has_one_meaning
 from oracles.observe import prepare, prepare_distinct, run_pipelines, run_verifier
 from oracles.spec.rules import TOSA_1
@@ -37,6 +37,7 @@ from oracles.spec.rules import TOSA_1
 _BREAKDOWNS = 8  # unforeseen crashes that one batch may pay for
 _CASES_A_SECOND = 2000  # roughly; it only serves to fit the last units into the time left
 _RISKY_SAMPLE = 20
+_SCREENED = 2500
 _THOROUGH_EVERY = 5
 _SUSPECTS_A_KEY = 40
 
@@ -110,7 +111,12 @@ def run_unit(unit: Unit) -> UnitResult:
         )
         observations, result.slots = _judge(unit, cases, pipeline, compiler, knowledge)
         judged |= {id(seen.case.program): seen for seen in observations}
-        result.hauls.append(sort_out(observations, knowledge))
+        accepted = [seen for seen in observations if isinstance(seen.verified, Accepted)]
+        broken, screened = screen(
+            accepted[:_SCREENED], unit.recipe.screens, knowledge, _BREAKDOWNS // 2
+        )
+        result.hauls.append(sort_out(observations + broken, knowledge))
+        result.passes += screened
         compiled = sum(seen.compiled is not None for seen in observations)
         result.passes.update({step.name: compiled for step in pipeline})
     result.cases = len(judged)
@@ -140,12 +146,12 @@ def _judge(
     """Observes the cases, keeping those that would meet a known crash away from it."""
     passes = {step.name for step in pipeline}
     costly = [t for t in knowledge.triggers if t.is_costly and t.passes <= passes]
-    verifiable, doomed = _avoiding(
+    verifiable, doomed = avoiding(
         [t for t in costly if not t.passes], prepare_distinct(cases, compiler)
     )
     run_verifier(verifiable, Batch(compiler, chunk_size=128, breakdowns=3 * _BREAKDOWNS))
     accepted = [seen for seen in verifiable if isinstance(seen.verified, Accepted)]
-    safe, risky = _avoiding([t for t in costly if t.passes], accepted)
+    safe, risky = avoiding([t for t in costly if t.passes], accepted)
     if unit.recipe.executed:
         safe = [seen for seen in safe if has_one_meaning(seen.verdict)]
     chosen, slots = most_novel(safe, unit.counts, unit.budget, unit.order.scope.favoured)
@@ -159,20 +165,6 @@ def _judge(
     run_pipelines(sample.values(), Batch(compiler, 1, breakdowns=unit.risks))
     slots += [slot for slot, seen in sample.items() if seen.compiled]
     return [seen for seen in verifiable + doomed if seen.verified], slots
-
-
-def _avoiding(
-    triggers: Sequence[Trigger], observations: Iterable[Observation]
-) -> tuple[list[Observation], list[Observation]]:
-    """Those with none of the triggers, and those of the rest that would at least end quickly."""
-    index, safe, risky = TriggerIndex(triggers), [], []
-    for seen in observations:
-        kinds = [trigger.kind for trigger in index.matching(seen)]
-        if not kinds:
-            safe.append(seen)
-        elif Kind.HANG not in kinds:
-            risky.append(seen)
-    return safe, risky
 
 
 def sort_out(observations: Sequence[Observation], knowledge: Knowledge) -> Haul:
@@ -217,15 +209,9 @@ def recheck(ref: CompilerRef, cases: Sequence[Case], knowledge: Knowledge) -> Ha
     return sort_out(observations, knowledge)
 
 
-def follow_up(ref: CompilerRef, cases: Sequence[Case], knowledge: Knowledge) -> Haul:
-    """Looks only for crashes and hangs, among cases that the verifier is known to accept."""
-    observations = [seen for case in cases if (seen := prepare(case, load(ref)))]
-    pipeline = cases[0].pipeline
-    costly = [
-        t for t in knowledge.triggers if t.is_costly and t.passes <= {p.name for p in pipeline}
-    ]
-    safe, _ = _avoiding(costly, observations)
-    backend = Batch(load(ref), chunk_size=1, breakdowns=3 * _BREAKDOWNS)
-    for seen, outcome in zip(safe, backend.compile([s.text for s in safe], pipeline), strict=True):
-        seen.compiled = outcome
-    return sort_out([s for s in safe if isinstance(s.compiled, Crashed | Exceeded)], knowledge)
+def follow_up(
+    ref: CompilerRef, programs: Sequence[Program], step: tuple[str, str], knowledge: Knowledge
+) -> Haul:
+    """Looks only for crashes and hangs, among programs that the verifier is known to accept."""
+    observations = list(prepare_distinct(map(Case, programs), load(ref)))
+    return sort_out(screen(observations, [step], knowledge, 3 * _BREAKDOWNS)[0], knowledge)

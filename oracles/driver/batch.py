@@ -8,10 +8,12 @@ A breakdown among many inputs only tells which chunk to run by itself. With a la
 read can take long enough to pass for a hang, and the clock must not decide what is found.
 """
 
+import os
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import Literal
 
 from ir.parser import split_modules
 from oracles.driver.compiler import Compiler
@@ -51,6 +53,7 @@ _CHUNK_BYTES_A_START = 80_000_000
 _PATIENCE, _PATIENCE_TO_BLAME = 6, 30
 
 Chunk = Sequence[int]
+_Goal = Literal["verdicts", "outputs", "breakdowns"]
 
 
 @dataclass(frozen=True)
@@ -65,15 +68,24 @@ class Batch:
     def verify(
         self, texts: Sequence[str], flags: Sequence[str] = (), apart: int = 0
     ) -> Sequence[Outcome | None]:
-        return _Job(self, texts, flags, wants_output=False).finish(apart)
+        return _Job(self, texts, flags, "verdicts").finish(apart)
 
     def compile(
         self, texts: Sequence[str], pipeline: Pipeline, flags: Sequence[str] = ()
     ) -> Sequence[Outcome | None]:
-        if pipeline:
-            nested = f"builtin.module(builtin.module({pipeline_text(pipeline)}))"
-            flags = [f"--pass-pipeline={nested}", *flags]
-        return _Job(self, texts, flags, wants_output=True).finish()
+        return _Job(self, texts, [*_on_each_sibling(pipeline), *flags], "outputs").finish()
+
+    def screen(
+        self, texts: Sequence[str], pipeline: Pipeline, flags: Sequence[str] = ()
+    ) -> Sequence[Outcome | None]:
+        """Tells only which inputs end the process, so nothing is read back or run again."""
+        flags = [*_on_each_sibling(pipeline), *flags, "-o", os.devnull]
+        return _Job(self, texts, flags, "breakdowns").finish()
+
+
+def _on_each_sibling(pipeline: Pipeline) -> list[str]:
+    nested = f"builtin.module(builtin.module({pipeline_text(pipeline)}))"
+    return [f"--pass-pipeline={nested}"] if pipeline else []
 
 
 def _chunks(indices: Sequence[int], size: int) -> list[Chunk]:
@@ -82,12 +94,12 @@ def _chunks(indices: Sequence[int], size: int) -> list[Chunk]:
 
 class _Job:
     def __init__(
-        self, batch: Batch, texts: Sequence[str], flags: Sequence[str], wants_output: bool
+        self, batch: Batch, texts: Sequence[str], flags: Sequence[str], goal: _Goal
     ) -> None:
         self._batch = batch
         self._texts = texts
         self._flags = [*SPLIT_FLAGS, *flags]
-        self._wants_output = wants_output
+        self._goal = goal
         self._outcomes: list[Outcome | None] = [None] * len(texts)
         self._breakdowns = 0
         # Releases before 20 stop at a chunk's first failure, so its other inputs stay suspect.
@@ -153,7 +165,7 @@ class _Job:
 
     def _source(self, chunk: Chunk) -> str:
         # An input on its own gets no invalid sibling, which would hide a silent failure.
-        witnessed = len(chunk) > 1 and not self._wants_output
+        witnessed = len(chunk) > 1 and self._goal == "verdicts"
         last = _INVALID_SIBLING if witnessed else _EMPTY_SIBLING
         return "".join([self._texts[index] for index in chunk]) + last
 
@@ -173,6 +185,8 @@ class _Job:
         self, chunk: Chunk, first_line: int, log: str, output: str | None
     ) -> tuple[list[int], bool]:
         """Records what a finished chunk shows. Returns what it leaves open, and if it blames."""
+        if self._goal == "breakdowns":
+            return [], False
         if output and not output.isspace():
             self._accept(chunk, output)
             return [], False
@@ -187,13 +201,13 @@ class _Job:
         if len(chunk) == 1 and not failures and output is not None:
             failures[0] = Rejected("")
         self._reports_every_failure |= len(failures) > 1
-        all_seen = failures.pop(len(chunk), None) is not None and not self._wants_output
+        all_seen = failures.pop(len(chunk), None) is not None and self._goal == "verdicts"
         for place, index in enumerate(chunk):
             self._outcomes[index] = failures.get(place, _ACCEPTED if all_seen else None)
         return [index for index in chunk if self._outcomes[index] is None], bool(failures)
 
     def _accept(self, chunk: Chunk, output: str) -> None:
-        modules = split_modules(output)[:-1] if self._wants_output else [""] * len(chunk)
+        modules = split_modules(output)[:-1] if self._goal == "outputs" else [""] * len(chunk)
         if len(modules) == len(chunk):
             for index, module in zip(chunk, modules, strict=True):
                 self._outcomes[index] = Accepted(module)

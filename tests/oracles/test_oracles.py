@@ -169,7 +169,9 @@ def test_a_stack_that_is_remembered_reads_as_the_compiler_prints_it(compiler, re
 def test_a_crash_among_many_inputs_is_put_down_to_its_own(compiler):
     inputs = ["module {}\n"] * 200
     inputs[70] = inputs[75] = inputs[199] = UNRANKED_CONCAT
-    outcomes = Batch(compiler(22)).compile(inputs, (Pass("tosa-to-tensor"),))
+    batch, pipeline = Batch(compiler(22)), (Pass("tosa-to-tensor"),)
+    assert [n for n, broke in enumerate(batch.screen(inputs, pipeline)) if broke] == [70, 75, 199]
+    outcomes = batch.compile(inputs, pipeline)
     assert list(map(type, outcomes)) == [
         Crashed if text is UNRANKED_CONCAT else Accepted for text in inputs
     ]
