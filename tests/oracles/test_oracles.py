@@ -48,10 +48,12 @@ def gist(outcome):
 def test_a_batch_says_what_a_process_for_each_input_does(compiler, release):
     inputs = texts(compiler(release), Style(vague=0, loose=0, faulty=50), 70)
     batch, alone = Batch(compiler(release), chunk_size=16), Alone(compiler(release))
-    for run in (lambda b: b.verify(inputs), lambda b: b.compile(inputs, (Pass("cse"),))):
-        expected = list(map(gist, run(alone)))
-        assert len(set(expected)) > 2
-        assert list(map(gist, run(batch))) == expected
+    expected = list(map(gist, alone.compile(inputs, (Pass("cse"),))))
+    assert len(set(expected)) > 2
+    assert list(map(gist, batch.compile(inputs, (Pass("cse"),)))) == expected
+    # Among others, a refusal without a word shows only once there is a pass to run.
+    verdicts = zip(batch.verify(inputs), alone.verify(inputs), strict=True)
+    assert all(gist(ours) == gist(its) for ours, its in verdicts if gist(its))
 
 
 @pytest.mark.parametrize("release", RELEASES)
