@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from corpus.export.lit import LIT_KEYWORDS, opt_command, run_lines
-from corpus.folders import folder_name
+from corpus.folders import folder_name, slug
 from corpus.journal import encode, replace_file
 from corpus.records import Finding, Sighting
 from oracles.kinds import Kind
@@ -17,11 +17,11 @@ _DIRECTIVE = re.compile(rf"\s*//.*({LIT_KEYWORDS}|CHECK|expected-(error|warning|
 
 def export_findings(findings: Iterable[Finding], folder: Path) -> int:
     """Returns how many tests it wrote. One that is there may have been edited, so it stays."""
-    written = 0
+    # A name ends in the id. The rest of it changes if the finding gets a better case.
+    written, present = 0, {path.stem.rpartition("-")[2] for path in folder.glob("*.mlir")}
     for finding in findings:
-        path = folder / f"{folder_name(finding)}.mlir"
-        if not path.exists() and (test := failing_test(finding.sighting)):
-            replace_file(path, encode(test))
+        if slug(finding.id) not in present and (test := failing_test(finding.sighting)):
+            replace_file(folder / f"{folder_name(finding)}.mlir", encode(test))
             written += 1
     return written
 

@@ -248,11 +248,9 @@ class Planner:
             self._corpus.update(finding.id, lambda old: replace(old, state=State.KNOWN))
         elif finding.state is State.REGRESSED and finding.id not in changes.regressed:
             changes.regressed.append(finding.id)
-        if replay_key(finding.sighting) != replay_key(sighting):
-            return
         for subject, answer in zip(self._subjects, replays, strict=True):
             learn(subject.notes, sighting, answer)
-        if len(replays) > 1:
+        if len(replays) > 1 and replay_key(finding.sighting) == replay_key(sighting):
             answers = {s.ref.label: r for s, r in zip(self._subjects, replays, strict=True)}
             self._corpus.update(finding.id, lambda old: with_answers(old, answers))
 

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import pytest
 from corpus.export import failing
 from corpus.export.covered import Covered
 from corpus.export.passing import Exported, Layer, export_diagnostics
+from corpus.grouping import first_finding
 from corpus.records import Difference
 from ir.errors import InputError
 from oracles.kinds import Kind
@@ -250,3 +252,9 @@ def test_an_executed_case_keeps_its_own_checks():
     case = "// RUN: mlir-opt %s --lower | mlir-runner -e main\n// CHECK: 300\nprogram\n"
     test = failing.failing_test(sighting(kind=Kind.WRONG_RESULT, case=case))
     assert test == case.replace("-e main", "-e main | FileCheck %s")
+
+
+def test_a_finding_with_a_new_title_gets_no_second_test(tmp_path):
+    finding = first_finding(sighting(), "2026-03-01T02:00:00+00:00")
+    retitled = replace(finding, sighting=sighting(title="a simpler case"))
+    assert [failing.export_findings([each], tmp_path) for each in (finding, retitled)] == [1, 0]
