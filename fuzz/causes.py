@@ -9,6 +9,7 @@ from fuzz.triggers import (
     ALL_CONSTANT,
     ANY_VAGUE,
     RESOURCE,
+    RESOURCE_PARAMETER,
     RESULT_SHIFT,
     RUNTIME_PARAMETER,
     TypeTrait,
@@ -47,6 +48,8 @@ def cause_of(seen: Observation, symptom: Symptom, place: str) -> list[str] | Non
         unranked = unranked_part(seen) if breaks_down else None
         parts = (unranked,) if unranked else ()
     for name, traits in parts:
+        if traits & RESOURCE_PARAMETER:  # All operators read their parameters in one way.
+            return ["resource as a parameter"]
         circumstance = _circumstance(name, traits)
         if circumstance is None and breaks_down and (rules := telling_rules(seen)):
             return [*groups_of([name], SHARING_CODE), *sorted(rules)]

@@ -65,7 +65,12 @@ def investigate(
         essences = reducer.reduce(reducer.reduce(originals, Phase.PASSES), Phase.TEXT)
         finals = dict(enumerate(essences))
     else:
-        essences = reducer.reduce(originals, Phase.PASSES)
+        # A further pass must not be kept just to disguise what the reducer would pass over.
+        essences = replace(reducer, diagnose=diagnose).reduce(originals, Phase.PASSES)
+        passed_over = [
+            seen is not original and not reducer.diagnose(seen)
+            for (seen, _), (original, _) in zip(essences, originals, strict=True)
+        ]
         essences = reducer.reduce(essences, Phase.STRUCTURE, Phase.TRAITS)
         essences = _reduced_where(_has_passes_to_spare, essences, reducer, Phase.PASSES)
         advanced = _blame_least([_with_one_pass(f, reducer) for f in essences], reducer.compiler)
@@ -78,7 +83,8 @@ def investigate(
         novel: dict[Variant, int] = {}
         causes = {signature for signature, _ in known}
         for index, failure in enumerate(advanced):
-            if (variant := variant_of(failure)) not in known and not _known_cause(failure, causes):
+            variant = variant_of(failure)
+            if not (variant in known or _known_cause(failure, causes) or passed_over[index]):
                 novel.setdefault(variant, index)
         smallest = reducer.reduce([advanced[index] for index in novel.values()], Phase.SIZE)
         finals = dict(zip(novel.values(), smallest, strict=True))

@@ -4,7 +4,7 @@ import re
 
 from fuzz.causes import ELEMENTWISE, SHARING_CODE, cause_of, groups_of, has_wrong_shape
 from fuzz.reduction.step import main_ops
-from fuzz.triggers import RESULT_SHIFT, TypeTrait, family_of, parts_of
+from fuzz.triggers import RESOURCE, RESULT_SHIFT, TypeTrait, family_of, parts_of
 from ir.elements import describe
 from ir.program import walk
 from ir.types import Tensor
@@ -99,6 +99,8 @@ def _circumstances(seen: Observation, place: str) -> list[str]:
     for trait in (TypeTrait.QUANTIZED, TypeTrait.UNSIGNED):
         if _needs(seen, trait) and not _needs(seen, TypeTrait.UNRANKED):
             return [str(trait.name).lower()]
+    if any(traits & RESOURCE for _, traits in parts_of(seen)) and "-to-" in place:
+        return ["resource"]
     ops = [name for name, _ in parts_of(seen)]
     ops = [name for name in ops if family_of(name) == "control_flow"] or ops
     if not _needs(seen, TypeTrait.VAGUE):

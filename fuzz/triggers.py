@@ -39,15 +39,16 @@ class TypeTrait(IntFlag):
 
 # An operator's traits are those of its operands' types, then those of its results', then these.
 RESULT_SHIFT = len(TypeTrait)
-CONSTANT, ALL_CONSTANT, RESOURCE, FROM_ARITH, RUNTIME_PARAMETER = (
-    1 << 2 * RESULT_SHIFT + bit for bit in range(5)
+CONSTANT, ALL_CONSTANT, RESOURCE, FROM_ARITH, RUNTIME_PARAMETER, RESOURCE_PARAMETER = (
+    1 << 2 * RESULT_SHIFT + bit for bit in range(6)
 )
 _FLOAT_ANYWHERE = int(TypeTrait.FLOAT | TypeTrait.FLOAT << RESULT_SHIFT)
 _VAGUENESS = int(TypeTrait.VAGUE | TypeTrait.UNRANKED)
 ANY_VAGUE = int(TypeTrait.VAGUE | TypeTrait.VAGUE << RESULT_SHIFT)
 # The traits that lead a pass down another path, as opposed to the same one with other numbers.
 _ODD_TYPES = _VAGUENESS | int(TypeTrait.RANK_ZERO | TypeTrait.QUANTIZED)
-ODDITIES = _ODD_TYPES | _ODD_TYPES << RESULT_SHIFT | ALL_CONSTANT | RESOURCE | RUNTIME_PARAMETER
+_ODD_SOURCES = ALL_CONSTANT | RESOURCE | RUNTIME_PARAMETER | RESOURCE_PARAMETER
+ODDITIES = _ODD_TYPES | _ODD_TYPES << RESULT_SHIFT | _ODD_SOURCES
 _FLOAT_TRAITS = {
     8: TypeTrait.SHORT_FLOAT | TypeTrait.FP8,
     16: TypeTrait.SHORT_FLOAT,
@@ -74,6 +75,12 @@ class Trigger:
     def is_costly(self) -> bool:
         """Whether meeting the bug spoils a batch."""
         return self.kind in (Kind.CRASH, Kind.HANG) or self.key == SILENT
+
+    @property
+    def is_bare(self) -> bool:
+        """Either the operator always crashes, or the crash needs what no trait describes."""
+        is_odd = self.rules or any(traits & ODDITIES for _, traits in self.parts)
+        return self.kind is Kind.CRASH and not is_odd
 
 
 @lru_cache(maxsize=16384)
@@ -106,18 +113,25 @@ def _traits(op: Op, constants: dict[str, Op]) -> int:
     for position, (name, type) in enumerate(op.operands):
         source = constants.get(name)
         if position in parameters:
-            traits |= 0 if source else RUNTIME_PARAMETER | type_traits(type) & _VAGUENESS
+            if source is None:
+                traits |= RUNTIME_PARAMETER | type_traits(type) & _VAGUENESS
+            elif _is_resource(source):
+                traits |= RESOURCE_PARAMETER
             continue
         traits |= type_traits(type)
         if source is None:
             traits &= ~ALL_CONSTANT
             continue
         traits |= CONSTANT | (FROM_ARITH if source.name == "arith.constant" else 0)
-        if any(isinstance(data, Dense) and data.resource for data in source.attributes.values()):
+        if _is_resource(source):
             traits |= RESOURCE
     for result in op.results:
         traits |= type_traits(result.type) << RESULT_SHIFT
     return traits
+
+
+def _is_resource(constant: Op) -> bool:
+    return any(isinstance(data, Dense) and data.resource for data in constant.attributes.values())
 
 
 def _constants(ops: Iterable[Op]) -> dict[str, Op]:

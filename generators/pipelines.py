@@ -147,8 +147,8 @@ def recipes(
         found.insert(0, Recipe(((VALIDATION, ""),), _CONFORMANCE, 1.2, 5))
         found.append(Recipe(((VALIDATION, ""),), _VAGUE, 0.25, 4))
     if VALIDATION in offer and "canonicalize" in offer:
-        conforming = replace(_CHAINS, unusual=0, loose=0, vague=0, faulty=0)
-        found.append(Recipe((("canonicalize", ""), (VALIDATION, "")), conforming, 0.3))
+        conforming = replace(_PAIRS, unusual=0, loose=0, vague=0)
+        found.append(Recipe((("canonicalize", ""), (VALIDATION, "")), conforming, 0.4, 5))
     if can_run and lowering(offer):
         running = [
             Recipe(

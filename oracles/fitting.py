@@ -7,8 +7,8 @@ from ir.attributes import Dense
 from ir.edit import rewrite, values_in, with_function
 from ir.program import Op, Program, Value, walk
 from ir.types import Tensor
+from oracles.consistency import sizes_agree
 from oracles.inputs import can_be_filled
-from oracles.meaning import holds_together
 from oracles.samples import sample
 from oracles.spec.verifier import verify
 
@@ -43,8 +43,9 @@ def _search(
 
     def agrees(types: dict[str, Tensor]) -> bool:
         values = {name: Value(name, type) for name, type in types.items()}
-        exact = with_function(program, function, rewrite(function, values))
-        return len(verify(exact).violations) <= allowed and holds_together(exact)
+        exact = rewrite(function, values)
+        broken = verify(with_function(program, function, exact)).violations
+        return len(broken) <= allowed and sizes_agree(exact)
 
     def extend(types: dict[str, Tensor]) -> Iterator[dict[str, Tensor] | None]:
         for name, (shape, element) in types.items():

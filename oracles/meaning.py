@@ -1,20 +1,17 @@
 """When a program has one meaning, and which passes must keep it."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 
 from ir.attributes import Dense, TypeAttr
-from ir.edit import constant, constants_in, is_constant
+from ir.edit import is_constant
 from ir.elements import describe
-from ir.program import Op, Program, Value, walk
+from ir.program import Op, Program, Value
 from ir.types import Tensor
 from oracles.driver.passes import Pipeline
 from oracles.spec.operators import OPERATORS
 from oracles.spec.rules import Layer, Rule
-from oracles.spec.shapes import compatible, merge
-from oracles.spec.verifier import NoShape, Verdict, infer, verify
+from oracles.spec.verifier import Verdict, infer
 
 # Listed, so that a new pass that is lossy by design is never blamed.
 _EXACT_PASSES = frozenset(
@@ -88,37 +85,3 @@ def inferred_results(
         and shape is not None
         and all(size is None or 0 <= size < 2**63 for size in shape)
     ]
-
-
-def holds_together(program: Program) -> bool:
-    """False if operators that are each valid disagree on a size that a vague type hides."""
-    for function in functions_of(program):
-        constants = constants_in((function,))
-        known: dict[str, Value] = {}
-        for op in walk(function.regions[0].ops):
-            operands = tuple([known.get(value.name, value) for value in op.operands])
-            if operands != op.operands:
-                refined = replace(op, operands=operands)
-                if not _rules_broken(refined, constants) <= _rules_broken(op, constants):
-                    return False
-            with suppress(NoShape):
-                for old, new in zip(
-                    op.results, inferred_results(op, operands, constants), strict=False
-                ):
-                    if (
-                        isinstance(old.type, Tensor)
-                        and isinstance(new.type, Tensor)
-                        and compatible(old.type.shape, new.type.shape)
-                    ):
-                        known[old.name] = Value(
-                            old.name, old.type._replace(shape=merge(old.type.shape, new.type.shape))
-                        )
-    return True
-
-
-def _rules_broken(op: Op, constants: Mapping[str, Dense]) -> set[str]:
-    sources = [
-        constant(value, constants[value.name]) for value in op.operands if value.name in constants
-    ]
-    verdict = verify(Program((*sources, op)))
-    return {violation.rule.id for violation in verdict.violations}

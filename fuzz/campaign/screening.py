@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from fuzz.campaign.knowledge import Knowledge
 from fuzz.compilers import pipeline_of
@@ -14,18 +15,25 @@ from oracles.kinds import Kind
 from oracles.observe import shortcut_flags
 
 
-def avoiding(
-    triggers: Sequence[Trigger], observations: Iterable[Observation]
-) -> tuple[list[Observation], list[Observation]]:
-    """Those with none of the triggers, and those of the rest that would at least end quickly."""
-    index, safe, risky = TriggerIndex(triggers), [], []
+class Sorted(NamedTuple):
+    """Cases by the triggers that they have. Those that would hang are in none of these."""
+
+    safe: list[Observation]
+    doubtful: list[Observation]  # have only bare triggers, which may well say too little
+    risky: list[Observation]
+
+
+def by_risk(triggers: Sequence[Trigger], observations: Iterable[Observation]) -> Sorted:
+    index, cases = TriggerIndex(triggers), Sorted([], [], [])
     for seen in observations:
-        kinds = [trigger.kind for trigger in index.matching(seen)]
-        if not kinds:
-            safe.append(seen)
-        elif Kind.HANG not in kinds:
-            risky.append(seen)
-    return safe, risky
+        met = list(index.matching(seen))
+        if not met:
+            cases.safe.append(seen)
+        elif all(trigger.is_bare for trigger in met):
+            cases.doubtful.append(seen)
+        elif all(trigger.kind is not Kind.HANG for trigger in met):
+            cases.risky.append(seen)
+    return cases
 
 
 def screen(
@@ -45,9 +53,8 @@ def screen(
     pipelines = [pipeline for step in steps if (pipeline := pipeline_of([step], compiler))]
     # Most passes fold as they go.
     names = {FOLDING_PASS, *(step.name for pipeline in pipelines for step in pipeline)}
-    safe, _ = avoiding(
-        [t for t in knowledge.triggers if t.is_costly and t.passes <= names], accepted
-    )
+    costly = [t for t in knowledge.triggers if t.is_costly and t.passes <= names]
+    safe = by_risk(costly, accepted).safe
     texts, batch = [seen.text for seen in safe], Batch(compiler, 128, breakdowns)
     for pipeline in pipelines:
         given[pipeline[-1].name] += len(safe)

@@ -11,7 +11,7 @@ from fuzz.campaign.echoes import is_echo
 from fuzz.campaign.knowledge import Knowledge
 from fuzz.campaign.novelty import most_novel, untried_oddities
 from fuzz.campaign.refusals import refusal_of
-from fuzz.campaign.screening import avoiding, screen
+from fuzz.campaign.screening import by_risk, screen
 from fuzz.compilers import CompilerRef, load, pipeline_of
 from fuzz.engines import Harvest, Order, engine
 from fuzz.reduction.reducer import with_failing_inputs
@@ -146,25 +146,31 @@ def _judge(
     """Observes the cases, keeping those that would meet a known crash away from it."""
     passes = {step.name for step in pipeline}
     costly = [t for t in knowledge.triggers if t.is_costly and t.passes <= passes]
-    verifiable, doomed = avoiding(
-        [t for t in costly if not t.passes], prepare_distinct(cases, compiler)
+    made = by_risk([t for t in costly if not t.passes], prepare_distinct(cases, compiler))
+    run_verifier(made.safe, Batch(compiler, chunk_size=128, breakdowns=3 * _BREAKDOWNS))
+    run_verifier(made.doubtful, Batch(compiler, breakdowns=1))
+    accepted = by_risk(
+        [t for t in costly if t.passes],
+        (
+            seen
+            for seen in made.safe + made.doubtful
+            if isinstance(seen.verified, Accepted)
+            and (not unit.recipe.executed or has_one_meaning(seen.verdict))
+        ),
     )
-    run_verifier(verifiable, Batch(compiler, chunk_size=128, breakdowns=3 * _BREAKDOWNS))
-    accepted = [seen for seen in verifiable if isinstance(seen.verified, Accepted)]
-    safe, risky = avoiding([t for t in costly if t.passes], accepted)
-    if unit.recipe.executed:
-        safe = [seen for seen in safe if has_one_meaning(seen.verdict)]
-    chosen, slots = most_novel(safe, unit.counts, unit.budget, unit.order.scope.favoured)
+    chosen, slots = most_novel(accepted.safe, unit.counts, unit.budget, unit.order.scope.favoured)
     run_pipelines(chosen, Batch(compiler, breakdowns=_BREAKDOWNS))
+    their_share = len(accepted.doubtful) * (len(chosen) + 1) // (len(accepted.safe) + 1)
+    run_pipelines(accepted.doubtful[:their_share], Batch(compiler, breakdowns=1))
 
     # A second bug can hide behind a known one, where the operator is odd in another way too.
-    sample = untried_oddities(doomed, unit.counts, _RISKY_SAMPLE)
+    sample = untried_oddities(made.risky, unit.counts, _RISKY_SAMPLE)
     run_verifier(sample.values(), Batch(compiler, 1, breakdowns=unit.risks // 4))
     slots += [slot for slot, seen in sample.items() if seen.verified]
-    sample = untried_oddities(risky, unit.counts, _RISKY_SAMPLE)
+    sample = untried_oddities(accepted.risky, unit.counts, _RISKY_SAMPLE)
     run_pipelines(sample.values(), Batch(compiler, 1, breakdowns=unit.risks))
     slots += [slot for slot, seen in sample.items() if seen.compiled]
-    return [seen for seen in verifiable + doomed if seen.verified], slots
+    return [seen for group in made for seen in group if seen.verified], slots
 
 
 def sort_out(observations: Sequence[Observation], knowledge: Knowledge) -> Haul:

@@ -1,11 +1,11 @@
 """A pass turned accepted input into IR that does not verify, parse or validate."""
 
 from oracles.case import Observation, Symptom
+from oracles.consistency import holds_together
 from oracles.diagnostics import diagnostic_key
 from oracles.driver.compiler import is_validation
 from oracles.driver.outcomes import Accepted, Crashed, Rejected
 from oracles.kinds import Kind
-from oracles.meaning import holds_together
 
 UNPARSABLE = "the output does not parse again: "
 

@@ -14,7 +14,7 @@ from oracles.spec.rules import TOSA_1, Violation, restriction
 from oracles.spec.site import Broken, Site, Unmodelled
 from oracles.spec.target import DEFAULT_TARGET, Target
 
-__all__ = ["NoShape", "Verdict", "Violation", "infer", "verify"]
+__all__ = ["CONSTANT", "NoShape", "Verdict", "Violation", "infer", "verify"]
 
 CONSTANT = restriction(
     "operand.constant", "A parameter is constant, unless the dynamic extension is on", TOSA_1

@@ -7,13 +7,21 @@ import pytest
 from corpus.store import Corpus
 from fuzz.campaign.executors import open_workers
 from fuzz.campaign.flight import Flight
+from fuzz.campaign.knowledge import Knowledge
 from fuzz.campaign.loop import run_campaign
+from fuzz.campaign.novelty import TABLE_SIZE
 from fuzz.campaign.planner import Plan
 from fuzz.campaign.schedule import Schedule
-from fuzz.compilers import scope_for
+from fuzz.campaign.units import Unit, run_unit
+from fuzz.compilers import CompilerRef, scope_for
+from fuzz.engines import Order
+from fuzz.triggers import ALL_CONSTANT, Trigger
 from generators.choices import seeded
+from generators.pipelines import Recipe
+from generators.style import Style
 from oracles.driver.probe import open_compiler
 from oracles.driver.process import Limits
+from oracles.kinds import Kind
 from tests.corpus.samples import sighting
 
 
@@ -68,3 +76,17 @@ def test_waiting_for_a_result_changes_no_plan(compiler, tmp_path, monkeypatch):
     prompt = tasks(tmp_path / "prompt", 0)
     assert {"run_unit", "inquire", "follow_up", "collect_diagnostics"} <= set(prompt)
     assert tasks(tmp_path / "slow", 3) == prompt
+
+
+def test_a_trigger_that_says_too_little_does_not_shut_its_operator_out(compiler):
+    def judged(traits):
+        parts = (("tosa.abs", traits),)
+        trigger = Trigger(Kind.CRASH, "SIGTRAP", "crash", frozenset(), parts, frozenset())
+        recipe = Recipe((("canonicalize", ""),), Style((1,), constant=100, vague=0, faulty=0))
+        order = Order(0, 50, scope_for([compiler], ("abs",)), recipe.style)
+        subjects = ((CompilerRef.of(compiler), Knowledge((trigger,))),)
+        unit = Unit("random", order, recipe, 50, 0, bytes(TABLE_SIZE), (), subjects, float("inf"))
+        return run_unit(unit).passes["canonicalize"]
+
+    assert judged(0) > 40
+    assert judged(ALL_CONSTANT) == 0

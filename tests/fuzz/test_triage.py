@@ -268,3 +268,24 @@ def test_a_crash_that_takes_a_while_is_reduced_like_any_other(triage):
         "--canonicalize",
     )
     assert (found["kind"], found["ops"]) == ("crash", ["tosa.reshape"])
+
+
+BRANCH = """%x = "tosa.cond_if"(%c, %a) ({ ^bb0(%v: tensor<2x2xi32>):
+      "tosa.yield"(%v) : (tensor<2x2xi32>) -> () }, { ^bb0(%v: tensor<2x2xi32>):
+      "tosa.yield"(%v) : (tensor<2x2xi32>) -> ()
+    }) : (tensor<i1>, tensor<2x2xi32>) -> tensor<?x?xi32>"""
+REST_OF_AXIS = """
+    %at = tosa.const_shape {values = dense<0> : tensor<2xindex>} : () -> !tosa.shape<2>
+    %n = tosa.const_shape {values = dense<[2, -1]> : tensor<2xindex>} : () -> !tosa.shape<2>
+    %x = tosa.slice %a, %at, %n : (tensor<2x2xi32>, !tosa.shape<2>, !tosa.shape<2>)
+      -> tensor<?x?xi32>"""
+
+
+@pytest.mark.parametrize("source", [BRANCH, REST_OF_AXIS])
+def test_a_pass_that_uncovers_a_contradiction_is_not_blamed(triage, source):
+    text = f"""func.func @f(%c: tensor<i1>, %a: tensor<2x2xi32>) -> tensor<1x3xi32> {{
+      {source}
+      %y = tosa.reduce_sum %x {{axis = 0 : i32}} : (tensor<?x?xi32>) -> tensor<1x3xi32>
+      return %y : tensor<1x3xi32>
+    }}"""
+    assert triage(text, "--tosa-infer-shapes", status=1)["kind"] == "none"
