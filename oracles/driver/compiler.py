@@ -42,8 +42,10 @@ class Compiler:
     ) -> Completed:
         for _ in range(_ATTEMPTS):
             self._check_unchanged()
-            completed = self.start([str(self.path), *flags], text, limits or self.limits)
-            self._check_unchanged()
+            try:
+                completed = self.start([str(self.path), *flags], text, limits or self.limits)
+            finally:  # Also if it would not start.
+                self._check_unchanged()
             if not completed.interrupted:
                 return completed
         raise InputError(f"{self.path} keeps being killed from outside; is memory short?")
