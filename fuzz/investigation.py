@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from corpus.export.lit import opt_command
 from corpus.records import Sighting
@@ -50,6 +51,12 @@ class Conclusion:
     sighting: Sighting | None = None  # None for a known failure, and for one not confirmed
 
 
+class _Reduction(NamedTuple):
+    essence: Failure  # has only the operators and traits that it needs
+    final: Failure | None  # to be confirmed; None if there is no need
+    known_as: str = ""  # the signature, where it is not to be confirmed
+
+
 def failure_of(case: Case, backend: Backend, expect_accepted: bool = False) -> Failure | None:
     (seen,) = observe([case], backend, expect_accepted=expect_accepted)
     symptom = diagnose(seen) if seen else None
@@ -62,54 +69,62 @@ def investigate(
     """A conclusion for each failure, or None where time ran out before it had one."""
     originals = [without_needless_passes(*failure) for failure in failures]
     if any(seen.case.verbatim for seen, _ in originals):
-        essences = reducer.reduce(reducer.reduce(originals, Phase.PASSES), Phase.TEXT)
-        finals = dict(enumerate(essences))
+        texts = reducer.reduce(reducer.reduce(originals, Phase.PASSES), Phase.TEXT)
+        reductions = [_Reduction(text, text) for text in texts]
     else:
-        # A further pass must not be kept just to disguise what the reducer would pass over.
-        essences = replace(reducer, diagnose=diagnose).reduce(originals, Phase.PASSES)
-        passed_over = [
-            seen is not original and not reducer.diagnose(seen)
-            for (seen, _), (original, _) in zip(essences, originals, strict=True)
-        ]
-        essences = reducer.reduce(essences, Phase.STRUCTURE, Phase.TRAITS)
-        essences = _reduced_where(_has_passes_to_spare, essences, reducer, Phase.PASSES)
-        advanced = _blame_least([_with_one_pass(f, reducer) for f in essences], reducer.compiler)
-        # What a pass needed to reach the printer, the printer alone may not.
-        advanced = _reduced_where(
-            lambda case: case.round_trip, advanced, reducer, Phase.STRUCTURE, Phase.TRAITS
-        )
-        if reducer.has_given_up():
+        reductions = _reduce_programs(originals, reducer, known)
+        if not reductions:
             return [None] * len(failures)
-        novel: dict[Variant, int] = {}
-        causes = {signature for signature, _ in known}
-        for index, failure in enumerate(advanced):
-            variant = variant_of(failure)
-            if not (variant in known or _known_cause(failure, causes) or passed_over[index]):
-                novel.setdefault(variant, index)
-        smallest = reducer.reduce([advanced[index] for index in novel.values()], Phase.SIZE)
-        finals = dict(zip(novel.values(), smallest, strict=True))
-        finals = {index: _with_plain_names(failure) for index, failure in finals.items()}
-        signatures = [_known_cause(f, causes) or signature_of(*f) for f in advanced]
-    texts = custom_texts([seen for seen, _ in finals.values()], reducer.compiler)
-    custom = dict(zip(finals, texts, strict=True))
+    finals = [final[0] for _, final, _ in reductions if final]
+    customs = iter(custom_texts(finals, reducer.compiler))
 
     conclusions: list[Conclusion | None] = []
-    for index, (original, essence) in enumerate(zip(originals, essences, strict=True)):
-        sighting = None
-        if index not in finals:
-            signature = signatures[index]
-        elif reducer.has_given_up(grace=0.5):
+    for original, (essence, final, signature) in zip(originals, reductions, strict=True):
+        if final and reducer.has_given_up(grace=0.5):
             conclusions.append(None)
             continue
-        else:
-            sighting = _confirm(finals[index], custom[index], original)
-            signature = sighting.signature if sighting else ""
-        trigger = trigger_of(*essence, signature)
+        sighting = _confirm(final, next(customs), original) if final else None
+        trigger = trigger_of(*essence, sighting.signature if sighting else signature)
         triggers = [trigger, replace(trigger, kind=original[1].kind, key=original[1].key)]
-        if sighting:
-            triggers.append(trigger_of(*finals[index], signature))
+        if final and sighting:
+            triggers.append(trigger_of(*final, sighting.signature))
         conclusions.append(Conclusion(tuple(dict.fromkeys(triggers)), sighting))
     return conclusions
+
+
+def _reduce_programs(
+    originals: list[Failure], reducer: Reducer, known: Collection[Variant]
+) -> list[_Reduction]:
+    """Empty if time ran out. Only what is not known is made as small as it can be."""
+    # A further pass must not be kept just to disguise what the reducer would pass over.
+    essences = replace(reducer, diagnose=diagnose).reduce(originals, Phase.PASSES)
+    passed_over = [
+        seen is not original and not reducer.diagnose(seen)
+        for (seen, _), (original, _) in zip(essences, originals, strict=True)
+    ]
+    essences = reducer.reduce(essences, Phase.STRUCTURE, Phase.TRAITS)
+    essences = _reduced_where(_has_passes_to_spare, essences, reducer, Phase.PASSES)
+    blamed = _blame_least([_with_one_pass(f, reducer) for f in essences], reducer.compiler)
+    # What a pass needed to reach the printer, the printer alone may not.
+    blamed = _reduced_where(
+        lambda case: case.round_trip, blamed, reducer, Phase.STRUCTURE, Phase.TRAITS
+    )
+    if reducer.has_given_up():
+        return []
+    novel: dict[Variant, int] = {}
+    causes = {signature for signature, _ in known}
+    for index, failure in enumerate(blamed):
+        variant = variant_of(failure)
+        if not (variant in known or _known_cause(failure, causes) or passed_over[index]):
+            novel.setdefault(variant, index)
+    smallest = reducer.reduce([blamed[index] for index in novel.values()], Phase.SIZE)
+    finals = dict(zip(novel.values(), map(_with_plain_names, smallest), strict=True))
+    return [
+        _Reduction(essence, finals[index])
+        if index in finals
+        else _Reduction(essence, None, _known_cause(failure, causes) or signature_of(*failure))
+        for index, (essence, failure) in enumerate(zip(essences, blamed, strict=True))
+    ]
 
 
 def _has_passes_to_spare(case: Case) -> bool:

@@ -1,6 +1,6 @@
 """Spends a campaign's cases where new things happen.
 
-Work goes in rounds, each with a unit for every recipe. While rounds keep giving findings, most
+Work goes in rounds, each with a unit for every recipe. While rounds keep giving findings, more
 programs go through a pass, and the passes that gave the findings get the most.
 """
 
@@ -29,7 +29,7 @@ class _Round(NamedTuple):
 _OPENING = (_Round(450, 4, 0.25, 0), _Round(1000, 3, 0.25, 3))
 _SEARCHING = _Round(1600, 3, 0.3, 3)
 _CRUISING = _Round(2000, 22, 1.0, 1)
-_FRUITFUL = 3  # findings in a round
+_FRUITFUL = 6  # findings in the last two rounds
 _SMALLEST_UNIT = 60
 _RUNNING, _VERIFYING = "running", "verifying"
 
@@ -52,10 +52,9 @@ class Schedule:
         """Each recipe, with the number of cases to compile."""
         earlier: Counter[str] = Counter()
         while True:
-            latest, self._found = self._found, Counter()
-            self.is_searching = bool(opening) or (latest + earlier).total() >= 2 * _FRUITFUL
+            recent, earlier, self._found = earlier + self._found, self._found, Counter()
+            self.is_searching = bool(opening) or recent.total() >= _FRUITFUL
             round = opening.pop(0) if opening else _SEARCHING if self.is_searching else _CRUISING
-            recent, earlier = latest + earlier, latest
             for recipe in recipes(
                 self._offer, self._choices, self._can_run, round.sweeps, round.screens
             ):

@@ -44,7 +44,7 @@ def screen(
 ) -> tuple[list[Observation], Counter[str]]:
     """The cases that any one of the passes dies of, and how many cases each pass was given.
 
-    A pass whose output nobody reads costs a tenth of what making and judging the case did.
+    A pass whose output nobody reads costs a fraction of what making and judging the case did.
     """
     broken, given = list[Observation](), Counter[str]()
     if not accepted or not steps:
