@@ -21,6 +21,7 @@ from fuzz.triggers import (
 from oracles.case import Observation, Symptom
 from oracles.checks.false_reject import SILENT
 from oracles.kinds import Kind
+from oracles.spec.rules import Layer
 
 # Compilers handle these operators, or those of these families, in one piece of code.
 SHARING_CODE = {
@@ -51,7 +52,9 @@ def cause_of(seen: Observation, symptom: Symptom, place: str) -> list[str] | Non
         if traits & RESOURCE_PARAMETER:  # All operators read their parameters in one way.
             return ["resource as a parameter"]
         circumstance = _circumstance(name, traits)
-        if circumstance is None and breaks_down and (rules := telling_rules(seen)):
+        # A dynamic size that is there to hide a fault from the verifier is not the cause.
+        hides_a_fault = circumstance == "dynamic size" and seen.broken(Layer.STRUCTURE)
+        if (not circumstance or hides_a_fault) and breaks_down and (rules := telling_rules(seen)):
             return [*groups_of([name], SHARING_CODE), *sorted(rules)]
         if circumstance:
             is_shared = "-to-" in place and not traits & RUNTIME_PARAMETER

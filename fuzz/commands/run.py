@@ -125,9 +125,7 @@ def run(
         f"{summary.cases:,} cases in {summary.seconds:.0f} s: {_changes(summary)}, in {store.path}."
     )
     if outcome.unreduced:
-        say(
-            f"{outcome.unreduced} failing cases are not reduced yet; the next run starts with them."
-        )
+        say(f"Failing cases not reduced yet: {outcome.unreduced}. The next run starts with them.")
     if settings.fail_on_new and summary.new:
         raise typer.Exit(1)
 
