@@ -21,6 +21,7 @@ from fuzz.campaign.novelty import TABLE_SIZE, add_counts
 from fuzz.campaign.replays import Changes, learn, replay_key
 from fuzz.campaign.schedule import Schedule
 from fuzz.campaign.units import Haul, Suspect, Unit, UnitResult, follow_up, recheck, run_unit
+from fuzz.case_files import stored_case
 from fuzz.compilers import CompilerRef
 from fuzz.engines import Order
 from fuzz.replay import Replayed, with_answers
@@ -71,6 +72,11 @@ class _Subject:
         self.backlog = Backlog(compiler)
         self.refusals: dict[str, Suspect] = {}
         self.follow_ups: dict[str, list[Program]] = defaultdict(list)  # by the pass to try them on
+        self.compiler = compiler
+
+    def follow_up(self, program: Program) -> None:
+        for name in SHAPE_READERS:
+            self.follow_ups[name].append(program)
 
 
 class Planner:
@@ -181,8 +187,7 @@ class Planner:
             rules[symptom.key] += 1
             missed = symptom.kind is Kind.MISSING_CHECK and not symptom.in_pipeline
             if missed and rules[symptom.key] <= _FOLLOW_UPS_A_RULE:
-                for name in SHAPE_READERS:
-                    subject.follow_ups[name].append(case.program)
+                subject.follow_up(case.program)
         knowledge = subject.notes.knowledge = subject.notes.knowledge.with_triggers(haul.triggers)
         for refusal in haul.refusals:
             if refusal.symptom.key not in knowledge.diagnostics:
@@ -230,6 +235,10 @@ class Planner:
         for sighting, replays in found.sightings:
             if heard_of.isdisjoint(signatures_of(sighting)):
                 self._schedule.credit(sighting)
+            # Reduction takes a fault to its extreme, such as an empty list.
+            missed = sighting.kind is Kind.MISSING_CHECK and not sighting.pass_name
+            if missed and (case := stored_case(sighting, subject.compiler)):
+                subject.follow_up(case.program)
             if sighting.reproduction_rate:
                 self._record(replace(sighting, seed=self._plan.seed), replays)
         subject.backlog.release(suspects)
