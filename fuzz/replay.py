@@ -85,9 +85,8 @@ def _failing(seen: Observation | None, sighting: Sighting) -> Replayed | None:
         return None
     signature, alias = signature_of(seen, symptom), alias_of(seen, symptom)
     same_rule = symptom.kind is not Kind.MISSING_CHECK or symptom.key == sighting.rule
-    if not (symptom.kind is sighting.kind and same_rule) and not (
-        alias and alias == sighting.alias
-    ):
+    # One case has one cause, whatever an earlier version called it.
+    if not (symptom.kind is sighting.kind and same_rule) and not (alias and sighting.alias):
         return None
     signatures = (signature, alias) if alias else (signature,)
     return Replayed(Status.FAILS, trigger_of(seen, symptom, signature), signatures)
