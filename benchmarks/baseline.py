@@ -20,7 +20,7 @@ from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Crashed
 from oracles.observe import spelled_text
 
-_VALID = Style(lengths=(1,), unusual=0, loose=0, vague=0, faulty=0)
+_VALID = Style(lengths=(1,), off_spec_types=0, off_spec_forms=0, dynamic=0, faulty=0)
 _CHANGES = [
     (r"(?<=[<x])\d+(?=x)", ("?", "?", "0", "1", "2", "7")),
     (r"(?<=tensor<)(?:[\d?]+x)+", ("*x", "", "2x", "?x?x")),

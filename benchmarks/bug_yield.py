@@ -21,7 +21,7 @@ from baseline import crash_sites
 from known_bugs import is_in, triaged
 from measuring import campaign, compiler_named
 
-from corpus.records import Finding, Sighting
+from corpus.records import Finding, Reproducer
 from corpus.store import Corpus
 from oracles.kinds import Kind
 
@@ -35,7 +35,7 @@ class Yield(NamedTuple):
 
 
 def one_run(
-    fuzzer: str, mlir_opt: str, seed: int, seconds: float, known: dict[str, Sighting | None]
+    fuzzer: str, mlir_opt: str, seed: int, seconds: float, known: dict[str, Reproducer | None]
 ) -> Yield:
     if fuzzer == "baseline":
         sites, cases = crash_sites(compiler_named(mlir_opt), seed, seconds)
@@ -51,11 +51,11 @@ def one_run(
 
         forms = [form for finding in findings for form in (finding, *corpus.variants(finding.id))]
         sites = {
-            form.sighting.signature: when(form)
+            form.reproducer.signature: when(form)
             for form in sorted(forms, key=when, reverse=True)
-            if form.sighting.kind is Kind.CRASH
+            if form.reproducer.kind is Kind.CRASH
         }
-        found = [(when(finding), str(finding.sighting.kind)) for finding in findings]
+        found = [(when(finding), str(finding.reproducer.kind)) for finding in findings]
         missed = [name for name, bug in known.items() if not bug or not is_in(corpus, bug)]
         return Yield(found + [(time, _SITES) for time in sites.values()], run.cases, missed)
 
@@ -89,7 +89,7 @@ def main() -> None:
     parser.add_argument("--known", type=Path)
     options = parser.parse_args()
     bugs = triaged(options.known, compiler_named(options.mlir_opt)) if options.known else ()
-    known = {bug.name: bug.sighting for bug in bugs if bug.is_live}
+    known = {bug.name: bug.reproducer for bug in bugs if bug.is_live}
     cores: Queue[int] = Queue()
     for core in os.sched_getaffinity(0):
         cores.put(core)

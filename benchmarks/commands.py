@@ -15,8 +15,8 @@ from measuring import TOSAFUZZ, compiler_named, timed, use_one_core
 
 from corpus.records import Finding
 from corpus.store import Corpus
-from fuzz.case_files import stored_case
 from fuzz.compilers import scope_for
+from fuzz.triage.case_file import stored_case
 from generators.builder import Builder
 from generators.choices import seeded
 from generators.graph import begin, extend
@@ -46,13 +46,13 @@ def chain(length: int) -> str:
 
 def buried(finding: Finding, compiler: Compiler, length: int, seed: int) -> str:
     """The finding's case in the middle of a valid graph."""
-    b = Builder(seeded(seed), scope_for([compiler], _HARMLESS), 0, loose=False)
+    b = Builder(seeded(seed), scope_for([compiler], _HARMLESS), 0, off_spec_forms=False)
     results = [b.tensor((4, 8), "f32")]
     while len(b.ops) < length:
         results.append(extend(b, b.choices.pick(results[-3:])) if len(b.ops) % 50 else begin(b))
     used = {value for op in b.ops for value in op.operands}
     host = function("f", tuple(b.arguments), tuple(b.ops), ())
-    case = stored_case(finding.sighting, compiler)
+    case = stored_case(finding.reproducer, compiler)
     assert case is not None
     bug, names = functions_of(case.program)[0], fresh_names(host)
     body = rewrite(bug, {v.name: Value(next(names), v.type) for v in values_in((bug,))}).regions[0]
@@ -94,10 +94,10 @@ def triage(compiler: Compiler, corpus: Corpus, folder: Path) -> None:
     simple = [
         finding
         for finding in corpus.findings()
-        if "variable" not in finding.sighting.case
-        and "bufferize" not in str(finding.sighting.flags)
+        if "variable" not in finding.reproducer.case
+        and "bufferize" not in str(finding.reproducer.flags)
     ]
-    groups = [[f for f in simple if f.sighting.kind is kind] for kind in kinds]
+    groups = [[f for f in simple if f.reproducer.kind is kind] for kind in kinds]
     chosen = [*groups[0][:4], *groups[1][:3], *groups[2][:2], *groups[3][:1]]
     for seed, finding in enumerate(chosen):
         cells = []
@@ -110,7 +110,7 @@ def triage(compiler: Compiler, corpus: Corpus, folder: Path) -> None:
                 folder / f"triage{seed}-{length}",
                 "--json",
             )
-            run = timed(TOSAFUZZ, "triage", file, *flags, "--", *finding.sighting.flags)
+            run = timed(TOSAFUZZ, "triage", file, *flags, "--", *finding.reproducer.flags)
             found = json.loads(run.stdout)
             text = Path(found["case"]).read_text() if "case" in found else ""
             left = sum(
@@ -119,13 +119,15 @@ def triage(compiler: Compiler, corpus: Corpus, folder: Path) -> None:
             )
             same = (
                 "same bug"
-                if found.get("signature") == finding.sighting.signature
+                if found.get("signature") == finding.reproducer.signature
                 else found["kind"]
             )
             cells.append(
                 f"{length} to {left} operators in {run.seconds / start:.0f} starts ({same})"
             )
-        print(f"triage, {finding.sighting.kind} of {finding.sighting.ops[0]}: {'; '.join(cells)}")
+        print(
+            f"triage, {finding.reproducer.kind} of {finding.reproducer.ops[0]}: {'; '.join(cells)}"
+        )
 
 
 def corpus_commands(compiler: Compiler, source: Corpus, folder: Path) -> None:
@@ -133,8 +135,10 @@ def corpus_commands(compiler: Compiler, source: Corpus, folder: Path) -> None:
     for count in (1000, 10_000):
         corpus = Corpus.open(folder / f"corpus{count}", create=True)
         for number in range(count):
-            sighting = findings[number % len(findings)].sighting
-            last, _ = corpus.record(replace(sighting, signature=f"{sighting.signature} {number}"))
+            reproducer = findings[number % len(findings)].reproducer
+            last, _ = corpus.record(
+                replace(reproducer, signature=f"{reproducer.signature} {number}")
+            )
         commands = (["list"], ["report"], ["show", last.id], ["mark", last.id, "known"])
         times = [timed(TOSAFUZZ, *command, "--corpus", corpus.path).seconds for command in commands]
         print(

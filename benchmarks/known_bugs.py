@@ -16,11 +16,11 @@ from typing import NamedTuple
 from measuring import compiler_named
 
 from corpus.grouping import signatures_of
-from corpus.records import Sighting
+from corpus.records import Reproducer
 from corpus.store import Corpus
-from fuzz.bug_reports import read_report
-from fuzz.causes import groups_of
-from fuzz.triage import triage
+from fuzz.dedup.groups import groups_of
+from fuzz.triage.inputs import read_report
+from fuzz.triage.reproduce import triage
 from oracles.driver.compiler import Compiler
 from oracles.kinds import Kind
 
@@ -29,7 +29,7 @@ class Bug(NamedTuple):
     name: str
     kind: str
     is_live: bool  # on this release
-    sighting: Sighting | None  # what triage made of it
+    reproducer: Reproducer | None  # what triage made of it
 
 
 def triaged(folder: Path, compiler: Compiler) -> Iterator[Bug]:
@@ -37,18 +37,19 @@ def triaged(folder: Path, compiler: Compiler) -> Iterator[Bug]:
     for bug in json.loads((folder / "index.json").read_bytes()):
         if release in bug["reproduces_on"] + bug["passes_on"]:
             report = read_report(folder / f"{bug['name']}.mlir")
-            sightings = triage(report, bug["flags"] or None, [compiler]).sightings
+            reproducers = triage(report, bug["flags"] or None, [compiler]).reproducers
             is_live = release in bug["reproduces_on"]
-            yield Bug(bug["name"], bug["kind"], is_live, next(iter(sightings), None))
+            yield Bug(bug["name"], bug["kind"], is_live, next(iter(reproducers), None))
 
 
-def is_in(corpus: Corpus, sighting: Sighting) -> bool:
+def is_in(corpus: Corpus, reproducer: Reproducer) -> bool:
     """An input that breaks a structure rule has that missing check as its cause."""
-    causes = set(signatures_of(sighting))
-    if sighting.kind is Kind.INVALID_OUTPUT:
-        causes.add(f"{Kind.MISSING_CHECK} | {sighting.rule}")
+    causes = set(signatures_of(reproducer))
+    if reproducer.kind is Kind.INVALID_OUTPUT:
+        causes.add(f"{Kind.MISSING_CHECK} | {reproducer.rule}")
     return any(
-        causes.intersection(finding.signatures) and _code_of(sighting.ops) <= _code_of(finding.ops)
+        causes.intersection(finding.signatures)
+        and _code_of(reproducer.ops) <= _code_of(finding.ops)
         for finding in corpus.findings()
     )
 
@@ -65,15 +66,15 @@ def main() -> None:
     options = parser.parse_args()
     compiler = compiler_named(options.mlir_opt)
     agreed, found = [], []
-    for name, kind, is_live, sighting in triaged(options.folder, compiler):
-        said = sighting.kind if sighting else "none"
+    for name, kind, is_live, reproducer in triaged(options.folder, compiler):
+        said = reproducer.kind if reproducer else "none"
         agreed.append((said == kind) == is_live)
         if not agreed[-1]:
             print(f"{name}: triage says {said}")
         if is_live and options.corpus:
-            found.append(sighting is not None and is_in(Corpus.open(options.corpus), sighting))
+            found.append(reproducer is not None and is_in(Corpus.open(options.corpus), reproducer))
             if not found[-1]:
-                print(f"{name}: not found again; {sighting and sighting.signature}")
+                print(f"{name}: not found again; {reproducer and reproducer.signature}")
     print(f"{compiler.label}: triage agrees on {sum(agreed)} of {len(agreed)}")
     if found:
         print(f"{compiler.label}: found again {sum(found)} of {len(found)}")

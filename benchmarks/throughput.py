@@ -36,7 +36,7 @@ from oracles.driver.compiler import Compiler
 from oracles.driver.runner import can_run
 from oracles.observe import observe
 
-_PLAIN = Style(lengths=(1, 1, 2), unusual=0, loose=0, vague=0, faulty=0)
+_PLAIN = Style(lengths=(1, 1, 2), off_spec_types=0, off_spec_forms=0, dynamic=0, faulty=0)
 
 
 def cases_of(compiler: Compiler, style: Style, count: int, **fields: object) -> list[Case]:
@@ -71,9 +71,9 @@ def each_oracle(compiler: Compiler, corpus: Path) -> None:
     knowledge = load_notes(Corpus.open(corpus), compiler).knowledge
     recipes = {
         "verifier: crash, missing check, false reject": Recipe((), Style(faulty=90, variants=8)),
-        "validator: the same three": Recipe((("tosa-validate", ""),), Style(vague=0, variants=6)),
+        "validator: the same three": Recipe((("tosa-validate", ""),), Style(dynamic=0, variants=6)),
         "(a) output of tosa-to-linalg": Recipe((("tosa-to-linalg", ""),), Style()),
-        "(a, b) shape inference": Recipe((("tosa-infer-shapes", ""),), Style(vague=100)),
+        "(a, b) shape inference": Recipe((("tosa-infer-shapes", ""),), Style(dynamic=100)),
         "(a, c) canonicalization": Recipe((("canonicalize", ""),), Style()),
     }
     for name, recipe in recipes.items():

@@ -21,7 +21,7 @@ def slug(text: str, limit: int = 48) -> str:
 
 
 def folder_name(finding: Finding) -> str:
-    kind, title = finding.sighting.kind, finding.sighting.title.replace("tosa.", "")
+    kind, title = finding.reproducer.kind, finding.reproducer.title.replace("tosa.", "")
     return f"{slug(f'{kind} {slug(title).removeprefix(kind)}')}-{slug(finding.id)}"
 
 
@@ -42,8 +42,9 @@ def finding_folders(parent: Path) -> list[Path]:
 
 def read_finding(folder: Path) -> Finding:
     def with_texts(fields: Any) -> object:
+        fields["reproducer"] = fields.pop("sighting")
         for field, name in _TEXT_FILES.items():
-            fields["sighting"][field] = (folder / name).read_bytes().decode(errors="replace")
+            fields["reproducer"][field] = (folder / name).read_bytes().decode(errors="replace")
         return fields
 
     return read_record(Finding, folder / RECORD, with_texts)
@@ -52,9 +53,10 @@ def read_finding(folder: Path) -> Finding:
 def changed_files(folder: Path, finding: Finding, before: Finding | None = None) -> dict[Path, str]:
     """What to write into a folder that holds `before`, for it to hold `finding`."""
     fields = asdict(finding)
+    fields["sighting"] = fields.pop("reproducer")
     files = {}
     for field, name in _TEXT_FILES.items():
         text = fields["sighting"].pop(field)
-        if before is None or text != getattr(before.sighting, field):
+        if before is None or text != getattr(before.reproducer, field):
             files[folder / name] = text
     return files | {folder / RECORD: dump_json(fields)}

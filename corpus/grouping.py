@@ -1,6 +1,6 @@
-"""Which sightings belong to which finding, and how findings grow, join and part.
+"""Which reproducers belong to which finding, and how findings grow, join and part.
 
-A finding takes the sightings on its routes. A route is a signature and a list of operators, which
+A finding takes the reproducers on its routes. A route is a signature and a list of operators, which
 is `ANY_OPS` unless the finding was split from another that has the same signature.
 """
 
@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from corpus.records import Finding, Sighting, State, Status
+from corpus.records import Finding, Reproducer, State, Status
 
 Item = TypeVar("Item")
 Route = tuple[str, str]
@@ -20,12 +20,12 @@ def short_id(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="backslashreplace")).hexdigest()[:10]
 
 
-def exact_route(sighting: Sighting) -> Route:
-    return sighting.signature, ",".join(sorted(set(sighting.ops)))
+def exact_route(reproducer: Reproducer) -> Route:
+    return reproducer.signature, ",".join(sorted(set(reproducer.ops)))
 
 
-def signatures_of(sighting: Sighting) -> tuple[str, ...]:
-    return (sighting.signature, sighting.alias) if sighting.alias else (sighting.signature,)
+def signatures_of(reproducer: Reproducer) -> tuple[str, ...]:
+    return (reproducer.signature, reproducer.alias) if reproducer.alias else (reproducer.signature,)
 
 
 def routes(finding: Finding) -> list[Route]:
@@ -38,7 +38,7 @@ def routes(finding: Finding) -> list[Route]:
 
 def reading_order(finding: Finding) -> tuple[bool, int, str]:
     """Regressions first, then by severity."""
-    return not is_regression(finding), finding.sighting.kind.severity, finding.id
+    return not is_regression(finding), finding.reproducer.kind.severity, finding.id
 
 
 def is_regression(finding: Finding) -> bool:
@@ -48,45 +48,45 @@ def is_regression(finding: Finding) -> bool:
     )
 
 
-def first_finding(sighting: Sighting, now: str) -> Finding:
+def first_finding(reproducer: Reproducer, now: str) -> Finding:
     return Finding(
-        id=short_id(sighting.signature),
-        sighting=sighting,
-        signatures=signatures_of(sighting),
-        ops=sighting.ops,
+        id=short_id(reproducer.signature),
+        reproducer=reproducer,
+        signatures=signatures_of(reproducer),
+        ops=reproducer.ops,
         state=State.NEW,
         first_seen=now,
         last_seen=now,
         count=1,
-        releases={sighting.compiler: Status.FAILS},
+        releases={reproducer.compiler: Status.FAILS},
     )
 
 
-def first_variant(sighting: Sighting, now: str) -> Finding:
-    """The finding that `sighting` becomes if it is split from its group."""
-    route = exact_route(sighting)
-    return replace(_with_routes(first_finding(sighting, now), [route]), id=short_id(*route))
+def first_variant(reproducer: Reproducer, now: str) -> Finding:
+    """The finding that `reproducer` becomes if it is split from its group."""
+    route = exact_route(reproducer)
+    return replace(_with_routes(first_finding(reproducer, now), [route]), id=short_id(*route))
 
 
-def seen_again(finding: Finding, sighting: Sighting, now: str) -> Finding:
+def seen_again(finding: Finding, reproducer: Reproducer, now: str) -> Finding:
     if finding.state is State.FIXED:
-        finding = replace(finding, state=State.REGRESSED, sighting=sighting)
+        finding = replace(finding, state=State.REGRESSED, reproducer=reproducer)
     return replace(
         finding,
-        ops=_union(finding.ops, sighting.ops),
+        ops=_union(finding.ops, reproducer.ops),
         count=finding.count + 1,
         last_seen=now,
-        releases=finding.releases | {sighting.compiler: Status.FAILS},
+        releases=finding.releases | {reproducer.compiler: Status.FAILS},
     )
 
 
-def is_better(sighting: Sighting, finding: Finding) -> bool:
+def is_better(reproducer: Reproducer, finding: Finding) -> bool:
     """Whether to show it instead: it is more severe, or has fewer operators, or breaks no rule."""
 
-    def rank(each: Sighting) -> tuple[int, int, bool]:
+    def rank(each: Reproducer) -> tuple[int, int, bool]:
         return each.kind.severity, len(each.ops), each.rule is not None
 
-    return rank(sighting) < rank(finding.sighting)
+    return rank(reproducer) < rank(finding.reproducer)
 
 
 def joined(keep: Finding, other: Finding) -> Finding:
@@ -110,18 +110,20 @@ def parted(group: Finding, variant: Finding, others: Sequence[Finding]) -> tuple
     held = routes(group)
     taken = [r for r in routes(variant) if r in held or (r[0], ANY_OPS) in held]
     remainder = _with_routes(group, [route for route in held if route not in taken])
-    staying = [other for other in others if takes(remainder, other.sighting)]
-    gone = set(variant.ops).difference(*(each.sighting.ops for each in (group, *staying)))
+    staying = [other for other in others if takes(remainder, other.reproducer)]
+    gone = set(variant.ops).difference(*(each.reproducer.ops for each in (group, *staying)))
     remainder = replace(
         remainder,
         ops=tuple(op for op in group.ops if op not in gone),
         count=max(1, group.count - variant.count),
     )
-    return remainder, _with_routes(variant, taken or [exact_route(variant.sighting)])
+    return remainder, _with_routes(variant, taken or [exact_route(variant.reproducer)])
 
 
-def takes(finding: Finding, sighting: Sighting) -> bool:
-    return not {exact_route(sighting), (sighting.signature, ANY_OPS)}.isdisjoint(routes(finding))
+def takes(finding: Finding, reproducer: Reproducer) -> bool:
+    return not {exact_route(reproducer), (reproducer.signature, ANY_OPS)}.isdisjoint(
+        routes(finding)
+    )
 
 
 def _live(finding: Finding) -> bool:

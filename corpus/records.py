@@ -38,11 +38,11 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Reproducer:
     """One failure, confirmed in a process of its own and reduced."""
 
     kind: Kind
-    signature: str  # equal for two sightings of one cause
+    signature: str  # equal for two reproducers of one cause
     title: str
     ops: tuple[str, ...]
     rule: str | None
@@ -55,7 +55,7 @@ class Sighting:
     compiler_identity: str
     seed: int | None = None
     difference: Difference | None = None
-    alias: str | None = None  # a second signature; sightings that share it have one cause
+    alias: str | None = None  # a second signature; reproducers that share it have one cause
     reproduction_rate: float = 1.0  # below 1 for a flaky failure
     compiler_version: str = ""  # all that `--version` prints
 
@@ -63,7 +63,7 @@ class Sighting:
 @dataclass(frozen=True)
 class Finding:
     id: str
-    sighting: Sighting  # the one whose case is kept
+    reproducer: Reproducer  # the one whose case is kept
     signatures: tuple[str, ...]  # every one that means this finding, on any build
     ops: tuple[str, ...]  # every operator that it has been seen on
     state: State

@@ -21,7 +21,7 @@ from corpus.folders import (
 )
 from corpus.grouping import ANY_OPS, Route, exact_route, short_id
 from corpus.journal import Journal, as_input_error
-from corpus.records import DiagnosticCase, Finding, RunSummary, Sighting, State, now
+from corpus.records import DiagnosticCase, Finding, Reproducer, RunSummary, State, now
 from corpus.variants import absorb, choose_variant, new_variant, variants_in
 from ir.errors import InputError
 
@@ -89,26 +89,28 @@ class Corpus:
             self.get(finding.id)
         return self._folders[finding.id] / CASE
 
-    def record(self, sighting: Sighting) -> tuple[Finding, bool]:
-        """The finding that `sighting` belongs to, and whether it is a new one."""
+    def record(self, reproducer: Reproducer) -> tuple[Finding, bool]:
+        """The finding that `reproducer` belongs to, and whether it is a new one."""
         with self._journal.locked():
             self._refresh()
-            owner = self._owner(exact_route(sighting)) or self._owner((sighting.signature, ANY_OPS))
-            by_alias = owner is None and sighting.alias is not None
-            owner = self._owner((sighting.alias or "", ANY_OPS)) if by_alias else owner
+            owner = self._owner(exact_route(reproducer)) or self._owner(
+                (reproducer.signature, ANY_OPS)
+            )
+            by_alias = owner is None and reproducer.alias is not None
+            owner = self._owner((reproducer.alias or "", ANY_OPS)) if by_alias else owner
             if owner is None:
-                finding = grouping.first_finding(sighting, now())
+                finding = grouping.first_finding(reproducer, now())
                 folder = vacant(self.path / folder_name(finding))
                 self._regroup(changed_files(folder, finding))
                 self._index(folder, finding)
                 return finding, True
             folder, before = self._load(owner)
-            finding = grouping.seen_again(before, sighting, now())
+            finding = grouping.seen_again(before, reproducer, now())
             if by_alias:
-                finding = replace(finding, signatures=(*finding.signatures, sighting.signature))
-            if (by_alias or before.state is State.NEW) and grouping.is_better(sighting, before):
-                finding = replace(finding, sighting=sighting)
-            spare = before.sighting if finding.sighting is sighting else sighting
+                finding = replace(finding, signatures=(*finding.signatures, reproducer.signature))
+            if (by_alias or before.state is State.NEW) and grouping.is_better(reproducer, before):
+                finding = replace(finding, reproducer=reproducer)
+            spare = before.reproducer if finding.reproducer is reproducer else reproducer
             self._save(folder, finding, before, new_variant(folder, finding, spare))
             return finding, False
 
@@ -131,7 +133,7 @@ class Corpus:
             folder, before = self._load(id)
             finding = replace(change(before), id=before.id)
             if finding != before:
-                self._save(folder, finding, before, new_variant(folder, finding, before.sighting))
+                self._save(folder, finding, before, new_variant(folder, finding, before.reproducer))
             return finding
 
     def merge(self, keep_id: str, other_id: str) -> Finding:
@@ -173,7 +175,7 @@ class Corpus:
             followers = [
                 (path, target / VARIANTS / path.name)
                 for path, other in variants.items()
-                if not grouping.takes(remainder, other.sighting)
+                if not grouping.takes(remainder, other.reproducer)
             ]
             self._regroup(
                 changed_files(folder, remainder, group) | changed_files(target, finding, variant),

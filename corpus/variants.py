@@ -13,7 +13,7 @@ from corpus.folders import (
     vacant,
 )
 from corpus.grouping import exact_route
-from corpus.records import Finding, Sighting, now
+from corpus.records import Finding, Reproducer, now
 from ir.errors import InputError
 
 MAX_VARIANTS = 8
@@ -25,20 +25,21 @@ def variants_in(folder: Path, group: Finding) -> dict[Path, Finding]:
     return {
         path: variant
         for path, variant in stored.items()
-        if variant.id != group.id and exact_route(variant.sighting) != exact_route(group.sighting)
+        if variant.id != group.id
+        and exact_route(variant.reproducer) != exact_route(group.reproducer)
     }
 
 
-def new_variant(folder: Path, group: Finding, sighting: Sighting) -> dict[Path, str]:
-    route = exact_route(sighting)
-    if route == exact_route(group.sighting):
+def new_variant(folder: Path, group: Finding, reproducer: Reproducer) -> dict[Path, str]:
+    route = exact_route(reproducer)
+    if route == exact_route(group.reproducer):
         return {}
     kept = finding_folders(folder / VARIANTS)
     if len(kept) >= MAX_VARIANTS or any(
-        exact_route(read_finding(path).sighting) == route for path in kept
+        exact_route(read_finding(path).reproducer) == route for path in kept
     ):
         return {}
-    variant = grouping.first_variant(sighting, now())
+    variant = grouping.first_variant(reproducer, now())
     return changed_files(vacant(folder / VARIANTS / folder_name(variant)), variant)
 
 
@@ -53,12 +54,16 @@ def choose_variant(group: Finding, variants: Mapping[Path, Finding], name: str) 
         raise InputError(f"{group.id} has been seen in one form only, so there is nothing to split")
     ops = {name, f"tosa.{name}"}
     matches = (
-        [path for path, v in variants.items() if v.sighting.ops and ops.issuperset(v.sighting.ops)]
-        or [path for path, v in variants.items() if ops.intersection(v.sighting.ops)]
+        [
+            path
+            for path, v in variants.items()
+            if v.reproducer.ops and ops.issuperset(v.reproducer.ops)
+        ]
+        or [path for path, v in variants.items() if ops.intersection(v.reproducer.ops)]
         or [path for path, v in variants.items() if name and v.id.startswith(name)]
     )
     if len(matches) != 1:
-        choices = ", ".join(f"{v.id} ({' '.join(v.sighting.ops)})" for v in variants.values())
+        choices = ", ".join(f"{v.id} ({' '.join(v.reproducer.ops)})" for v in variants.values())
         problem = "more than one variant" if matches else "no variant"
         raise InputError(f"'{name}' names {problem} of {group.id}; choose from {choices}")
     return matches[0]

@@ -35,10 +35,12 @@ def axis_attribute(axis: int) -> Scalar:
 
 
 class Builder:
-    def __init__(self, choices: Choices, scope: Scope, constant_percent: int, loose: bool) -> None:
+    def __init__(
+        self, choices: Choices, scope: Scope, constant_percent: int, off_spec_forms: bool
+    ) -> None:
         self.choices = choices
         self.scope = scope
-        self.loose = loose
+        self.off_spec_forms = off_spec_forms
         self.ops: list[Op] = []
         self.globals: list[Op] = []
         self.arguments: list[Value] = []
@@ -79,7 +81,7 @@ class Builder:
             result = self.argument(type, data)
         else:
             form = choices.below(20)
-            if self.loose and form % 4 == 3 and describe(element).bits % 8 == 0:
+            if self.off_spec_forms and form % 4 == 3 and describe(element).bits % 8 == 0:
                 data = Dense(data.type, data.values, resource=True)
             elif not exactly and choices.percent(self._splat_percent):
                 # Folders look for 0 and 1 above all.
@@ -99,7 +101,7 @@ class Builder:
         result = self.value(type)
         self.constants[result.name] = data
         signless = type == data.type and data.type.element[0] != "u"
-        if self.loose and signless and self.choices.percent(15):
+        if self.off_spec_forms and signless and self.choices.percent(15):
             self.ops.append(Op("arith.constant", (), (result,), {"value": data}))
         else:
             self.ops.append(constant(result, data))
@@ -109,7 +111,12 @@ class Builder:
         """An operand that the spec wants constant, unless the dynamic extension is on."""
         sizes = (len(values),)
         type, data = Tensor(sizes, element), Dense(Tensor(sizes, storage(element)), values)
-        if self.loose and not self.depth and self.scope.release > 20 and self.choices.percent(25):
+        if (
+            self.off_spec_forms
+            and not self.depth
+            and self.scope.release > 20
+            and self.choices.percent(25)
+        ):
             return self.argument(type, data)
         return self.constant(type, data)
 

@@ -71,20 +71,20 @@ def _with_element(signature: Signature, old: str, new: str) -> Signature:
     )
 
 
-def _unusual(choices: Choices, generator: Generator, listed: Signature, element: str) -> Signature:
+def _off_spec(choices: Choices, generator: Generator, listed: Signature, element: str) -> Signature:
     signature = _with_element(listed, listed.operands[generator.main_operand], element)
     if not listed.tied and listed.results and choices.percent(30):
         return _with_element(signature, signature.results[0], choices.pick(ELEMENTS))
     return signature
 
 
-def begin(b: Builder, unusual: bool = False) -> Value:
+def begin(b: Builder, off_spec_types: bool = False) -> Value:
     """Adds any operator, on new inputs."""
     choices = b.choices
     generator = choices.pick(_menu(b.scope))
     signature = choices.pick(_signatures(generator.name, b.scope.release))
-    if unusual:
-        signature = _unusual(choices, generator, signature, choices.pick(ELEMENTS))
+    if off_spec_types:
+        signature = _off_spec(choices, generator, signature, choices.pick(ELEMENTS))
     rank = min(choices.pick(_RANKS), b.scope.max_rank)
     if rank not in generator.ranks:
         rank = generator.ranks.start
@@ -92,11 +92,11 @@ def begin(b: Builder, unusual: bool = False) -> Value:
     return generator.generate(b, generator.name, x, signature)
 
 
-def extend(b: Builder, x: Value, unusual: bool = False, kin: int = Style.kin) -> Value:
+def extend(b: Builder, x: Value, off_spec_types: bool = False, kin: int = Style.kin) -> Value:
     """Adds an operator that takes `x`, often one that is kin to the one before."""
     choices, scope, sizes, element = b.choices, b.scope, sizes_of(x), element_of(x)
     if math.prod(sizes) > _MAX_ELEMENTS:
-        return begin(b, unusual)
+        return begin(b, off_spec_types)
     related = _related(b.ops[-1].name, scope) if b.ops else ()
     for attempt in range(8):
         wants_kin = attempt < 2 and related and choices.percent(kin)
@@ -105,12 +105,12 @@ def extend(b: Builder, x: Value, unusual: bool = False, kin: int = Style.kin) ->
             continue
         if listed := _signatures(generator.name, scope.release, element):
             return generator.generate(b, generator.name, x, choices.pick(listed))
-        if unusual:
+        if off_spec_types:
             any_listed = choices.pick(_signatures(generator.name, scope.release))
-            signature = _unusual(choices, generator, any_listed, element)
+            signature = _off_spec(choices, generator, any_listed, element)
             if signature.operands[generator.main_operand] == element:
                 return generator.generate(b, generator.name, x, signature)
-    return begin(b, unusual)
+    return begin(b, off_spec_types)
 
 
 @lru_cache(maxsize=1024)

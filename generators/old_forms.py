@@ -11,7 +11,7 @@ from oracles.spec.operators import OPERATORS
 _HAVE_OLD_FORMS = frozenset(name for name, each in OPERATORS.items() if each.is_old_form)
 
 
-def loosen(program: Program, spelling: Spelling, choices: Choices) -> Program:
+def in_old_forms(program: Program, spelling: Spelling, choices: Choices) -> Program:
     """Now and then makes such a list an argument, or puts a fault in the old form, or both."""
     *others, last = program.ops[-1].regions[0].ops[:-1]
     if last.name not in _HAVE_OLD_FORMS or not all(map(is_constant, others)):

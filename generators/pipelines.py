@@ -32,23 +32,61 @@ class Recipe:
 
 _ONE = (1,)
 _FEW = (2, 2, 2, 3, 3, 4)
-_FAULTS = Style(_ONE, constant=20, mixed=15, unusual=15, vague=20, faulty=98, variants=10)
+_FAULTS = Style(_ONE, constant=20, mixed=15, off_spec_types=15, dynamic=20, faulty=98, variants=10)
 _CONFORMANCE = Style(
-    _ONE, constant=5, mixed=20, unusual=15, loose=10, vague=3, faulty=85, variants=6
+    _ONE,
+    constant=5,
+    mixed=20,
+    off_spec_types=15,
+    off_spec_forms=10,
+    dynamic=3,
+    faulty=85,
+    variants=6,
 )
 _FOLDS = Style(
-    (1,) * 7 + (2,), constant=65, mixed=30, unusual=45, loose=30, vague=35, faulty=10, variants=2
+    (1,) * 7 + (2,),
+    constant=65,
+    mixed=30,
+    off_spec_types=45,
+    off_spec_forms=30,
+    dynamic=35,
+    faulty=10,
+    variants=2,
 )
-_CHAINS = Style(_FEW, long=1, constant=10, mixed=45, unusual=25, loose=20, vague=30, faulty=3)
+_CHAINS = Style(
+    _FEW, long=1, constant=10, mixed=45, off_spec_types=25, off_spec_forms=20, dynamic=30, faulty=3
+)
 _PAIRS = Style(
-    (2,), kin=90, constant=5, mixed=30, unusual=30, loose=25, vague=55, faulty=0, variants=2
+    (2,),
+    kin=90,
+    constant=5,
+    mixed=30,
+    off_spec_types=30,
+    off_spec_forms=25,
+    dynamic=55,
+    faulty=0,
+    variants=2,
 )
-_VAGUE = Style(constant=15, unusual=15, vague=100, faulty=5, variants=4)
+_DYNAMIC = Style(constant=15, off_spec_types=15, dynamic=100, faulty=5, variants=4)
 _LOWERING = Style(
-    (1,) * 15 + (2,), constant=10, mixed=20, unusual=45, loose=30, vague=55, faulty=30, variants=6
+    (1,) * 15 + (2,),
+    constant=10,
+    mixed=20,
+    off_spec_types=45,
+    off_spec_forms=30,
+    dynamic=55,
+    faulty=30,
+    variants=6,
 )
 _RUNNING = Style(
-    (1,) * 15 + (2,), constant=8, mixed=10, unusual=25, loose=20, vague=30, faulty=0, variants=2
+    (1,) * 15 + (2,),
+    constant=8,
+    mixed=10,
+    off_spec_types=25,
+    off_spec_forms=20,
+    dynamic=30,
+    faulty=0,
+    variants=2,
 )
 
 _CONVOLUTIONS = "conv2d conv3d depthwise_conv2d transpose_conv2d fully_connected"
@@ -66,14 +104,14 @@ _MAJOR: dict[str, _Batches] = {
         (_FOLDS, 1.4, 4, _FOLDING),
         (_PAIRS, 0.6, 2, ""),
         (_CHAINS, 0.5, 1, ""),
-        (_VAGUE, 0.5, 6, ""),
-        (_VAGUE, 0.3, 2, _AROUND_TOSA),
+        (_DYNAMIC, 0.5, 6, ""),
+        (_DYNAMIC, 0.3, 2, _AROUND_TOSA),
     ),
     "tosa-to-linalg": ((_LOWERING, 0.8, 7, ""),) * 2,
     "tosa-to-linalg-named": (
         (_LOWERING, 0.8, 7, f"{_CONVOLUTIONS} matmul avg_pool2d max_pool2d transpose"),
     ),
-    "tosa-infer-shapes": ((_VAGUE, 0.8, 6, ""),),
+    "tosa-infer-shapes": ((_DYNAMIC, 0.8, 6, ""),),
     "tosa-to-tensor": ((_LOWERING, 0.4, 7, "reshape slice pad concat"),),
     "tosa-layerwise-constant-fold": ((_FOLDS, 0.5, 4, f"transpose reciprocal {_REDUCTIONS}"),),
     "tosa-optional-decompositions": ((_LOWERING, 0.4, 7, _CONVOLUTIONS),),
@@ -145,9 +183,9 @@ def recipes(
         found.append(Recipe(tuple(map(with_options, sequence)), _CHAINS, 0.3))
     if VALIDATION in offer:
         found.insert(0, Recipe(((VALIDATION, ""),), _CONFORMANCE, 1.2, 5))
-        found.append(Recipe(((VALIDATION, ""),), _VAGUE, 0.25, 4))
+        found.append(Recipe(((VALIDATION, ""),), _DYNAMIC, 0.25, 4))
     if VALIDATION in offer and "canonicalize" in offer:
-        conforming = replace(_PAIRS, unusual=0, loose=0, vague=0)
+        conforming = replace(_PAIRS, off_spec_types=0, off_spec_forms=0, dynamic=0)
         found.append(Recipe((("canonicalize", ""), (VALIDATION, "")), conforming, 0.4, 5))
     if can_run and lowering(offer):
         running = [

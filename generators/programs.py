@@ -1,15 +1,15 @@
-"""Whole programs: a valid graph, then vaguer types and a fault, as the style says."""
+"""Whole programs: a valid graph, then dynamic types and a fault, as the style says."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from generators.builder import Builder
 from generators.choices import Choices
+from generators.dynamic_types import hide_sizes
 from generators.faults import inject
 from generators.graph import begin, extend
 from generators.registry import GENERATORS, full_name
 from generators.style import Scope, Style
-from generators.vagueness import blur
 from ir.attributes import Dense
 from ir.discovery import modules_of
 from ir.errors import InputError
@@ -46,25 +46,27 @@ def generate_many(choices: Choices, scope: Scope, style: Style) -> Iterator[Samp
     while True:
         b, main = _graph(choices, scope, style)
         for variant in range(style.variants):
-            vague, faulty = choices.percent(style.vague), choices.percent(style.faulty)
-            if not variant or vague or faulty:
-                program = Program((*b.globals, blur(main, choices) if vague else main))
+            dynamic, faulty = choices.percent(style.dynamic), choices.percent(style.faulty)
+            if not variant or dynamic or faulty:
+                program = Program((*b.globals, hide_sizes(main, choices) if dynamic else main))
                 yield Sample(inject(program, choices) if faulty else program, b.inputs)
 
 
 def _graph(choices: Choices, scope: Scope, style: Style) -> tuple[Builder, Op]:
     inputs = choices.below(100)
     constant_percent = 100 if inputs >= 100 - style.constant else 50 * (inputs < style.mixed)
-    b = Builder(choices, scope, constant_percent, loose=choices.percent(style.loose))
-    unusual = choices.percent(style.unusual)
+    b = Builder(
+        choices, scope, constant_percent, off_spec_forms=choices.percent(style.off_spec_forms)
+    )
+    off_spec_types = choices.percent(style.off_spec_types)
     length = choices.pick(style.lengths)
     if style.long and choices.below(1000) >= 1000 - style.long:
         length = choices.between(5, MAX_LENGTH)
 
-    results = [begin(b, unusual)]
+    results = [begin(b, off_spec_types)]
     for _ in range(length - 1):
         source = choices.pick(results) if choices.percent(15) else results[-1]
-        results.append(extend(b, source, unusual, style.kin))
+        results.append(extend(b, source, off_spec_types, style.kin))
 
     used = {value.name for op in b.ops for value in op.operands}
     returned = [

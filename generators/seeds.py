@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from generators.choices import Choices
+from generators.dynamic_types import hide_sizes
 from generators.faults import inject
-from generators.vagueness import blur
 from ir.edit import with_function
 from ir.program import Program, walk
 
@@ -25,7 +25,7 @@ def split_functions(program: Program) -> Iterator[Program]:
 def mutate(program: Program, choices: Choices) -> Program:
     function = program.ops[-1]
     if function.name == "func.func" and function.regions and choices.percent(40):
-        program = with_function(program, function, blur(function, choices))
+        program = with_function(program, function, hide_sizes(function, choices))
         if choices.percent(60):
             return program
     return inject(program, choices)

@@ -24,14 +24,22 @@ class Style:
     kin: int = 45  # of operators: it is like the one before, or undoes it
     constant: int = 25  # every input is a constant
     mixed: int = 25  # some inputs are
-    unusual: int = 30  # element types that the spec does not list for the operator
-    loose: int = 15  # what the dialect allows beyond the spec, such as -1 and unequal ranks
-    vague: int = 30  # dynamic and unranked types
+    off_spec_types: int = 30  # element types that the spec does not list for the operator
+    off_spec_forms: int = (
+        15  # what only the dialect allows, such as -1 and unequal ranks
+    )
+    dynamic: int = 30  # dynamic and unranked types
     faulty: int = 25
     variants: int = 1  # programs made from each graph
 
 
 # Valid by construction, and by the spec.
 VALID = Style(
-    lengths=(1, 2, 2, 3, 3, 4, 5), long=10, constant=10, unusual=0, loose=0, vague=0, faulty=0
+    lengths=(1, 2, 2, 3, 3, 4, 5),
+    long=10,
+    constant=10,
+    off_spec_types=0,
+    off_spec_forms=0,
+    dynamic=0,
+    faulty=0,
 )

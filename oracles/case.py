@@ -72,9 +72,9 @@ class Evidence(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Symptom:
+class Failure:
     kind: Kind
-    key: str  # what cases with one cause have in common, as far as can be told before reduction
+    signature: str  # the part of a finding's signature that is known before reduction
     summary: str
     log: str = ""
     in_pipeline: bool = True  # False if parsing and verifying are enough to show it

@@ -18,7 +18,7 @@ from oracles.spec.verifier import CONSTANT, NoShape, verify
 
 
 def holds_together(program: Program) -> bool:
-    """False if operators disagree on a size that a vague type hides."""
+    """False if operators disagree on a size that a dynamic type hides."""
     return all(
         sizes_agree(function) and not _fails_when_run(program, function)
         for function in functions_of(program)

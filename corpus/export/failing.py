@@ -7,7 +7,7 @@ from pathlib import Path
 from corpus.export.lit import LIT_KEYWORDS, opt_command, run_lines
 from corpus.folders import folder_name, slug
 from corpus.journal import encode, replace_file
-from corpus.records import Finding, Sighting
+from corpus.records import Finding, Reproducer
 from oracles.kinds import Kind
 
 HANG_SECONDS = 10
@@ -20,20 +20,20 @@ def export_findings(findings: Iterable[Finding], folder: Path) -> int:
     # A name ends in the id. The rest of it changes if the finding gets a better case.
     written, present = 0, {path.stem.rpartition("-")[2] for path in folder.glob("*.mlir")}
     for finding in findings:
-        if slug(finding.id) not in present and (test := failing_test(finding.sighting)):
+        if slug(finding.id) not in present and (test := failing_test(finding.reproducer)):
             replace_file(folder / f"{folder_name(finding)}.mlir", encode(test))
             written += 1
     return written
 
 
-def failing_test(sighting: Sighting) -> str | None:
+def failing_test(reproducer: Reproducer) -> str | None:
     """None if the finding holds nothing that a test could check."""
-    program = [line for line in sighting.case.splitlines() if not _DIRECTIVE.match(line)]
-    lines = _WRITERS[sighting.kind](sighting, opt_command(sighting.flags), program)
+    program = [line for line in reproducer.case.splitlines() if not _DIRECTIVE.match(line)]
+    lines = _WRITERS[reproducer.kind](reproducer, opt_command(reproducer.flags), program)
     return "\n".join(lines) + "\n" if lines else None
 
 
-def _crash(sighting: Sighting, command: str, program: list[str]) -> list[str]:
+def _crash(reproducer: Reproducer, command: str, program: list[str]) -> list[str]:
     return [
         f"// RUN: {command} 2> %t || not {command}",
         "// RUN: FileCheck %s --allow-empty < %t",
@@ -43,24 +43,24 @@ def _crash(sighting: Sighting, command: str, program: list[str]) -> list[str]:
     ]
 
 
-def _hang(sighting: Sighting, command: str, program: list[str]) -> list[str]:
+def _hang(reproducer: Reproducer, command: str, program: list[str]) -> list[str]:
     limited = f"timeout -s KILL {HANG_SECONDS} {command} > /dev/null 2>&1"
     return [f"// RUN: {limited} || \\", f"// RUN:   not {limited}", *program]
 
 
-def _invalid_output(sighting: Sighting, command: str, program: list[str]) -> list[str]:
+def _invalid_output(reproducer: Reproducer, command: str, program: list[str]) -> list[str]:
     mends = [f"{command} | mlir-opt | FileCheck %s"]
     checks = ["// CHECK: module"]
-    if sighting.rule:  # the input is invalid, so the verifier may come to refuse it
+    if reproducer.rule:  # the input is invalid, so the verifier may come to refuse it
         mends.append("not mlir-opt %s")
-    if "-to-" in command and not re.search(f"error: ({_REFUSAL})", sighting.output):
+    if "-to-" in command and not re.search(f"error: ({_REFUSAL})", reproducer.output):
         mends.append(f"not {command} 2>&1 | FileCheck %s --check-prefix=REFUSED")
         checks.append("// REFUSED: error: {{" + _REFUSAL + "}}")
     return ["// RUN: " + " || \\\n// RUN:   ".join(mends), *checks, *program]
 
 
-def _false_reject(sighting: Sighting, command: str, program: list[str]) -> list[str]:
-    if "error" in sighting.output:
+def _false_reject(reproducer: Reproducer, command: str, program: list[str]) -> list[str]:
+    if "error" in reproducer.output:
         return [f"// RUN: {command}", *program]
     return [
         f"// RUN: {command} || not {command} 2>&1 | FileCheck %s",
@@ -70,11 +70,11 @@ def _false_reject(sighting: Sighting, command: str, program: list[str]) -> list[
     ]
 
 
-def _missing_check(sighting: Sighting, command: str, program: list[str]) -> list[str]:
+def _missing_check(reproducer: Reproducer, command: str, program: list[str]) -> list[str]:
     culprits = [
         number
         for number, line in enumerate(program)
-        if set(re.findall(r"\btosa\.\w+", line.partition("//")[0])) & set(sighting.ops)
+        if set(re.findall(r"\btosa\.\w+", line.partition("//")[0])) & set(reproducer.ops)
     ]
     if len(culprits) != 1:
         return [f"// RUN: not {command} 2>&1 | FileCheck %s", "// CHECK: error:", *program]
@@ -89,16 +89,16 @@ def _missing_check(sighting: Sighting, command: str, program: list[str]) -> list
     ]
 
 
-def _wrong_result(sighting: Sighting, command: str, program: list[str]) -> list[str] | None:
-    if re.search(r"// *CHECK", sighting.case):
-        run = next(iter(run_lines(sighting.case)), command)
-        rest = [line for line in sighting.case.splitlines() if "RUN:" not in line]
+def _wrong_result(reproducer: Reproducer, command: str, program: list[str]) -> list[str] | None:
+    if re.search(r"// *CHECK", reproducer.case):
+        run = next(iter(run_lines(reproducer.case)), command)
+        rest = [line for line in reproducer.case.splitlines() if "RUN:" not in line]
         return [f"// RUN: {run}" + ("" if "FileCheck" in run else " | FileCheck %s"), *rest]
-    if folded := _right_constants(sighting):
+    if folded := _right_constants(reproducer):
         checks = [f"// CHECK-DAG{{LITERAL}}: {literal}" for literal in folded]
         return [f"// RUN: {command} | FileCheck %s", *checks, *program]
     # The right output has many forms, so the test rules out the wrong one.
-    printed = re.search(r"(?ms)^ *func\.func .*^ *\}$", sighting.output)
+    printed = re.search(r"(?ms)^ *func\.func .*^ *\}$", reproducer.output)
     if not printed:
         return None
     wrong = [line.strip() for line in printed[0].splitlines() if line.strip()]
@@ -111,16 +111,18 @@ def _wrong_result(sighting: Sighting, command: str, program: list[str]) -> list[
     ]
 
 
-def _right_constants(sighting: Sighting) -> list[str]:
+def _right_constants(reproducer: Reproducer) -> list[str]:
     """The expected values, where a pass folded the program to wrong integer constants."""
-    if not sighting.difference:
+    if not reproducer.difference:
         return []
-    expected, actual = sighting.difference.expected, sighting.difference.actual
+    expected, actual = reproducer.difference.expected, reproducer.difference.actual
     pairs = zip(map(_as_printed, expected), map(_as_printed, actual), strict=False)
     return [
         right
         for right, wrong in pairs
-        if wrong in sighting.output and right not in sighting.output and re.search(r"i\d+>$", right)
+        if wrong in reproducer.output
+        and right not in reproducer.output
+        and re.search(r"i\d+>$", right)
     ]
 
 
@@ -131,7 +133,7 @@ def _as_printed(literal: str) -> str:
     return f"dense<{distinct.pop()}> : {tensor_type}" if len(distinct) == 1 else literal
 
 
-_WRITERS: dict[Kind, Callable[[Sighting, str, list[str]], list[str] | None]] = {
+_WRITERS: dict[Kind, Callable[[Reproducer, str, list[str]], list[str] | None]] = {
     Kind.CRASH: _crash,
     Kind.WRONG_RESULT: _wrong_result,
     Kind.INVALID_OUTPUT: _invalid_output,

@@ -16,7 +16,7 @@ def compilers_by_recency(
     """The labels that have something to export. Of those used together, the newest is first."""
     used = {case.compiler: "" for case in cases}
     for finding in findings:
-        label = finding.sighting.compiler
+        label = finding.reproducer.compiler
         used[label] = max(used.get(label, ""), finding.first_seen)
     last_run = {label: n for n, run in enumerate(runs, 1) for label in run.compilers}
     return sorted(
@@ -36,6 +36,6 @@ def open_findings(findings: Sequence[Finding], compiler: str) -> list[Finding]:
         finding
         for finding in findings
         if finding.state not in (State.FIXED, State.MUTED)
-        and release_of(finding.sighting.compiler) == release_of(compiler)
+        and release_of(finding.reproducer.compiler) == release_of(compiler)
         and finding.releases.get(compiler, Status.FAILS) is Status.FAILS
     ]

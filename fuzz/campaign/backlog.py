@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 from fuzz.campaign.knowledge import Knowledge
 from fuzz.campaign.units import Suspect
-from fuzz.investigation import variant_of
+from fuzz.dedup.features import FOLDING_PASS, TriggerIndex
+from fuzz.reduction.minimize import variant_of
 from fuzz.reduction.step import main_ops
-from fuzz.triggers import FOLDING_PASS, TriggerIndex
 from oracles.case import Observation
 from oracles.driver.compiler import Compiler
 from oracles.driver.passes import Pass
@@ -30,17 +30,21 @@ class _Entry:
 
 def _topic(suspect: Suspect) -> Hashable:
     """Suspects on one topic are likely one bug, so the first of them may explain the others."""
-    symptom = suspect.symptom
-    return symptom.kind, symptom.key, _passes(suspect) if symptom.kind is not Kind.CRASH else ()
+    failure = suspect.failure
+    return (
+        failure.kind,
+        failure.signature,
+        _passes(suspect) if failure.kind is not Kind.CRASH else (),
+    )
 
 
 def _passes(suspect: Suspect) -> tuple[str, ...]:
-    case, symptom = suspect
-    return tuple(step.name for step in case.pipeline) if symptom.in_pipeline else ()
+    case, failure = suspect
+    return tuple(step.name for step in case.pipeline) if failure.in_pipeline else ()
 
 
 def _ends_a_process(suspect: Suspect) -> bool:
-    return suspect.symptom.kind in (Kind.CRASH, Kind.HANG)
+    return suspect.failure.kind in (Kind.CRASH, Kind.HANG)
 
 
 class Backlog:
@@ -84,7 +88,7 @@ class Backlog:
                 continue
             queue[:] = [entry for entry in queue if not _is_known(entry, known, knowledge)]
             in_all, on_topic = _ONE_AT_A_TIME if _ends_a_process(first) else _TOGETHER
-            if first.symptom.kind is Kind.MISSING_CHECK and not self._turns[topic]:
+            if first.failure.kind is Kind.MISSING_CHECK and not self._turns[topic]:
                 on_topic = 1  # Every rule before more operators for any of them.
             # What is learned from one-operator programs will likely explain the larger ones.
             count = sum(len(entry.ops) <= 1 for entry in queue[:on_topic]) or min(3, on_topic)
@@ -110,23 +114,27 @@ class Backlog:
 
 def _is_urgent(suspect: Suspect, heard_of: set[str]) -> bool:
     """It is likely a new bug, or it costs time until its trigger is learned."""
-    symptom = suspect.symptom
+    failure = suspect.failure
     return (
-        _ends_a_process(suspect) or symptom.kind is Kind.WRONG_RESULT or symptom.key not in heard_of
+        _ends_a_process(suspect)
+        or failure.kind is Kind.WRONG_RESULT
+        or failure.signature not in heard_of
     )
 
 
 def _is_known(entry: _Entry, index: TriggerIndex, knowledge: Knowledge) -> bool:
-    seen, symptom = entry.seen, entry.suspect.symptom
-    if index.explanation(seen, symptom):
+    seen, failure = entry.seen, entry.suspect.failure
+    if index.explanation(seen, failure):
         return True
     # Where no trigger is needed to save time, it is enough that reduction could only confirm it.
-    if symptom.kind is not Kind.INVALID_OUTPUT or len(entry.ops) != 1:
+    if failure.kind is not Kind.INVALID_OUTPUT or len(entry.ops) != 1:
         return False
     folded = replace(seen, case=replace(seen.case, pipeline=(Pass(FOLDING_PASS),)))
-    folds_alike = any(t.key == symptom.key and FOLDING_PASS in t.passes for t in knowledge.triggers)
+    folds_alike = any(
+        t.key == failure.signature and FOLDING_PASS in t.passes for t in knowledge.triggers
+    )
     return any(
-        variant_of((each, symptom)) in knowledge.variants
+        variant_of((each, failure)) in knowledge.variants
         for each in [seen] + [folded] * folds_alike
     )
 

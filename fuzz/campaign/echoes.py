@@ -7,20 +7,22 @@ import re
 
 from ir.parser import ParseError, parse
 from ir.spelling import lift
-from oracles.case import Observation, Symptom
+from oracles.case import Failure, Observation
 from oracles.driver.outcomes import Accepted, Rejected
 from oracles.kinds import Kind
 from oracles.meaning import has_one_meaning, is_tolerated
 from oracles.spec.verifier import verify
 
-_VAGUE_TYPE_REFUSED = re.compile(r"op (operand|result) #\d+ must be .* but got 'tensor<[\dx]*[*?]")
+_DYNAMIC_TYPE_REFUSED = re.compile(
+    r"op (operand|result) #\d+ must be .* but got 'tensor<[\dx]*[*?]"
+)
 
 
-def is_echo(seen: Observation, symptom: Symptom) -> bool:
-    if symptom.kind is Kind.FALSE_REJECT:
-        # An operator's definition may rule out vague types on purpose, as the spec has none.
-        return bool(_VAGUE_TYPE_REFUSED.search(symptom.summary))
-    if symptom.kind is Kind.INVALID_OUTPUT:
+def is_echo(seen: Observation, failure: Failure) -> bool:
+    if failure.kind is Kind.FALSE_REJECT:
+        # An operator's definition may rule out dynamic types on purpose, as the spec has none.
+        return bool(_DYNAMIC_TYPE_REFUSED.search(failure.summary))
+    if failure.kind is Kind.INVALID_OUTPUT:
         return _echoes_a_missing_check(seen) or _echoes_a_false_reject(seen)
     return False
 

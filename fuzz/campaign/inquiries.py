@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from corpus.records import DiagnosticCase, Sighting, Status
+from corpus.records import DiagnosticCase, Reproducer, Status
 from fuzz.campaign.echoes import is_echo
 from fuzz.campaign.refusals import minimal_refusals
 from fuzz.campaign.units import Suspect
 from fuzz.compilers import CompilerRef, load
-from fuzz.investigation import Variant, investigate, without_needless_passes
-from fuzz.reduction.reducer import Failure, Reducer
-from fuzz.replay import Replayed, replay
-from fuzz.triggers import Trigger
-from oracles.case import Observation, Symptom
+from fuzz.dedup.features import Trigger
+from fuzz.reduction.blame import without_needless_passes
+from fuzz.reduction.minimize import Variant, investigate
+from fuzz.reduction.reducer import FailingCase, Reducer
+from fuzz.triage.replay import Replayed, replay
+from oracles.case import Failure, Observation
 from oracles.checks import diagnose
 from oracles.observe import prepare
 
@@ -20,7 +21,7 @@ from oracles.observe import prepare
 @dataclass
 class Findings:
     # Each with what every compiler of the campaign does with it.
-    sightings: list[tuple[Sighting, list[Replayed]]] = field(default_factory=list)
+    reproducers: list[tuple[Reproducer, list[Replayed]]] = field(default_factory=list)
     triggers: list[Trigger] = field(default_factory=list)
     unfinished: list[Suspect] = field(default_factory=list)  # for lack of time
     met: list[Suspect] = field(default_factory=list)  # other crashes, on the way
@@ -40,14 +41,15 @@ def inquire(
             result.unfinished.append(suspect)
             continue
         result.triggers += conclusion.triggers
-        if sighting := conclusion.sighting:
+        if reproducer := conclusion.reproducer:
             replays = [
-                Replayed(Status.FAILS) if other == ref else replay(sighting, load(other))
+                Replayed(Status.FAILS) if other == ref else replay(reproducer, load(other))
                 for other in every_compiler
             ]
-            result.sightings.append((sighting, replays))
+            result.reproducers.append((reproducer, replays))
     met = {
-        symptom.key: Suspect(seen.case, replace(symptom, log="")) for seen, symptom in reducer.met
+        failure.signature: Suspect(seen.case, replace(failure, log=""))
+        for seen, failure in reducer.met
     }
     result.met += met.values()
     return result
@@ -56,19 +58,19 @@ def inquire(
 def collect_diagnostics(
     ref: CompilerRef, refusals: Sequence[Suspect], deadline: float
 ) -> list[DiagnosticCase]:
-    failures = [without_needless_passes(*failure) for failure in _failures(ref, refusals)]
+    failures = [without_needless_passes(*failing) for failing in _failures(ref, refusals)]
     return minimal_refusals(failures, load(ref), deadline)
 
 
-def _failures(ref: CompilerRef, suspects: Sequence[Suspect]) -> list[Failure]:
+def _failures(ref: CompilerRef, suspects: Sequence[Suspect]) -> list[FailingCase]:
     failures = []
-    for case, symptom in suspects:
+    for case, failure in suspects:
         seen = prepare(case, load(ref))
         assert seen is not None, "a suspect was spelled for this compiler before"
-        failures.append((seen, symptom))
+        failures.append((seen, failure))
     return failures
 
 
-def _diagnose(seen: Observation) -> Symptom | None:
-    symptom = diagnose(seen)
-    return None if symptom and is_echo(seen, symptom) else symptom
+def _diagnose(seen: Observation) -> Failure | None:
+    failure = diagnose(seen)
+    return None if failure and is_echo(seen, failure) else failure

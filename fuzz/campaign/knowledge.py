@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import astuple, dataclass, replace
 from typing import Any
 
-from fuzz.investigation import Variant
-from fuzz.triggers import Trigger, family_of
+from fuzz.dedup.features import Trigger, family_of
+from fuzz.reduction.minimize import Variant
 from oracles.kinds import Kind
 
 # Operators in these families share their code in a compiler, and so their bugs.

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from zlib import crc32
 
-from fuzz.triggers import ODDITIES, parts_of, telling_rules, type_traits
+from fuzz.dedup.features import ODDITIES, parts_of, telling_rules, type_traits
 from ir.program import CONSTANTS, TERMINATORS
 from oracles.case import Observation
 

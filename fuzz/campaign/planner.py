@@ -11,7 +11,7 @@ from functools import partial
 from itertools import count
 
 from corpus.grouping import signatures_of
-from corpus.records import DiagnosticCase, Sighting, State
+from corpus.records import DiagnosticCase, Reproducer, State
 from corpus.store import Corpus
 from fuzz.campaign.backlog import Backlog
 from fuzz.campaign.flight import Task
@@ -21,10 +21,10 @@ from fuzz.campaign.novelty import TABLE_SIZE, add_counts
 from fuzz.campaign.replays import Changes, learn, replay_key
 from fuzz.campaign.schedule import Schedule
 from fuzz.campaign.units import Haul, Suspect, Unit, UnitResult, follow_up, recheck, run_unit
-from fuzz.case_files import stored_case
 from fuzz.compilers import CompilerRef
 from fuzz.engines import Order
-from fuzz.replay import Replayed, with_answers
+from fuzz.triage.case_file import stored_case
+from fuzz.triage.replay import Replayed, with_answers
 from generators.choices import seeded
 from generators.pipelines import SHAPE_READERS
 from generators.registry import full_name
@@ -183,15 +183,15 @@ class Planner:
         subject.backlog.add(haul.suspects)
         # A program that gets past the verifier is the likeliest of all to bring a pass down.
         rules = Counter[str]()
-        for case, symptom in haul.suspects:
-            rules[symptom.key] += 1
-            missed = symptom.kind is Kind.MISSING_CHECK and not symptom.in_pipeline
-            if missed and rules[symptom.key] <= _FOLLOW_UPS_A_RULE:
+        for case, failure in haul.suspects:
+            rules[failure.signature] += 1
+            missed = failure.kind is Kind.MISSING_CHECK and not failure.in_pipeline
+            if missed and rules[failure.signature] <= _FOLLOW_UPS_A_RULE:
                 subject.follow_up(case.program)
         knowledge = subject.notes.knowledge = subject.notes.knowledge.with_triggers(haul.triggers)
         for refusal in haul.refusals:
-            if refusal.symptom.key not in knowledge.diagnostics:
-                subject.refusals.setdefault(refusal.symptom.key, refusal)
+            if refusal.failure.signature not in knowledge.diagnostics:
+                subject.refusals.setdefault(refusal.failure.signature, refusal)
 
     def _recheck(self) -> Task | None:
         for subject in self._subjects:
@@ -229,24 +229,24 @@ class Planner:
 
     def _absorb_findings(self, subject: _Subject, suspects: list[Suspect], found: Findings) -> None:
         heard_of = {signature for signature, _ in subject.notes.knowledge.variants}
-        variants = {(s, each.ops) for each, _ in found.sightings for s in signatures_of(each)}
+        variants = {(s, each.ops) for each, _ in found.reproducers for s in signatures_of(each)}
         knowledge = subject.notes.knowledge.with_triggers(found.triggers)
         subject.notes.knowledge = replace(knowledge, variants=knowledge.variants | variants)
-        for sighting, replays in found.sightings:
-            if heard_of.isdisjoint(signatures_of(sighting)):
-                self._schedule.credit(sighting)
+        for reproducer, replays in found.reproducers:
+            if heard_of.isdisjoint(signatures_of(reproducer)):
+                self._schedule.credit(reproducer)
             # Reduction takes a fault to its extreme, such as an empty list.
-            missed = sighting.kind is Kind.MISSING_CHECK and not sighting.pass_name
-            if missed and (case := stored_case(sighting, subject.compiler)):
+            missed = reproducer.kind is Kind.MISSING_CHECK and not reproducer.pass_name
+            if missed and (case := stored_case(reproducer, subject.compiler)):
                 subject.follow_up(case.program)
-            if sighting.reproduction_rate:
-                self._record(replace(sighting, seed=self._plan.seed), replays)
+            if reproducer.reproduction_rate:
+                self._record(replace(reproducer, seed=self._plan.seed), replays)
         subject.backlog.release(suspects)
         subject.backlog.add(found.unfinished)
         subject.backlog.add_unforeseen(found.met, subject.notes.knowledge)
 
-    def _record(self, sighting: Sighting, replays: list[Replayed]) -> None:
-        finding, is_new = self._corpus.record(sighting)
+    def _record(self, reproducer: Reproducer, replays: list[Replayed]) -> None:
+        finding, is_new = self._corpus.record(reproducer)
         changes = self._tally.changes
         self._tally.seen[finding.id] = None
         if is_new:
@@ -258,8 +258,8 @@ class Planner:
         elif finding.state is State.REGRESSED and finding.id not in changes.regressed:
             changes.regressed.append(finding.id)
         for subject, answer in zip(self._subjects, replays, strict=True):
-            learn(subject.notes, sighting, answer)
-        if len(replays) > 1 and replay_key(finding.sighting) == replay_key(sighting):
+            learn(subject.notes, reproducer, answer)
+        if len(replays) > 1 and replay_key(finding.reproducer) == replay_key(reproducer):
             answers = {s.ref.label: r for s, r in zip(self._subjects, replays, strict=True)}
             self._corpus.update(finding.id, lambda old: with_answers(old, answers))
 

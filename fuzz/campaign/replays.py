@@ -10,11 +10,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby, islice, takewhile
 
-from corpus.records import Finding, Sighting, State, Status
+from corpus.records import Finding, Reproducer, State, Status
 from corpus.store import Corpus
 from fuzz.campaign.notes import Notes
 from fuzz.compilers import CompilerRef, load
-from fuzz.replay import Replayed, after_replay, replay_all
+from fuzz.triage.replay import Replayed, after_replay, replay_all
 from oracles.kinds import Kind
 
 _CASES_A_TASK = {Kind.CRASH: 5, Kind.HANG: 1}
@@ -30,9 +30,9 @@ class Changes:
     regressed: list[str] = field(default_factory=list)
 
 
-def replay_key(sighting: Sighting) -> str:
+def replay_key(reproducer: Reproducer) -> str:
     """A build gives the same answer for as long as the case and its flags stay the same."""
-    return hashlib.sha256(repr((sighting.case, sighting.flags)).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr((reproducer.case, reproducer.flags)).encode()).hexdigest()[:16]
 
 
 def replay_corpus(
@@ -46,37 +46,37 @@ def replay_corpus(
     owners = {signature: finding.id for finding in findings for signature in finding.signatures}
     aliases: dict[str, list[str]] = defaultdict(list)
 
-    def ask(cases: Sequence[tuple[str, Sighting]]) -> None:
+    def ask(cases: Sequence[tuple[str, Reproducer]]) -> None:
         for id, answer in _answers(cases, notes, executor, deadline):
             aliases[id] += [s for s in answer.signatures if owners.setdefault(s, id) == id]
 
-    def statuses(sighting: Sighting) -> dict[str, Status]:
+    def statuses(reproducer: Reproducer) -> dict[str, Status]:
         """Empty if time ran out before every compiler had answered."""
-        key = replay_key(sighting)
+        key = replay_key(reproducer)
         if any(key not in own.statuses for own in notes.values()):
             return {}
         return {ref.label: own.statuses[key] for ref, own in notes.items()}
 
-    ask([(finding.id, finding.sighting) for finding in findings])
-    variants = {f.id: [v.sighting for v in corpus.variant_cases(f).values()] for f in findings}
-    ask([(id, sighting) for id, sightings in variants.items() for sighting in sightings])
+    ask([(finding.id, finding.reproducer) for finding in findings])
+    variants = {f.id: [v.reproducer for v in corpus.variant_cases(f).values()] for f in findings}
+    ask([(id, reproducer) for id, reproducers in variants.items() for reproducer in reproducers])
 
     changes = Changes()
     for finding in findings:
-        forms = [finding.sighting]
+        forms = [finding.reproducer]
         if set(statuses(forms[0]).values()) - {Status.NOT_APPLICABLE} == {Status.PASSES}:
             forms += variants[finding.id]  # A fix may mend one form of a bug and miss another.
         if all(map(statuses, forms)):
             lead = next((s for s in forms if Status.FAILS in statuses(s).values()), forms[0])
             change = partial(after_replay, statuses=statuses(lead), aliases=aliases[finding.id])
-            if lead is not finding.sighting:
-                corpus.update(finding.id, partial(replace, sighting=lead))
+            if lead is not finding.reproducer:
+                corpus.update(finding.id, partial(replace, reproducer=lead))
             _note_change(finding, corpus.update(finding.id, change), changes)
     return changes
 
 
 def _answers(
-    cases: Sequence[tuple[str, Sighting]],
+    cases: Sequence[tuple[str, Reproducer]],
     notes: dict[CompilerRef, Notes],
     executor: Executor,
     deadline: float,
@@ -94,15 +94,15 @@ def _answers(
     for own, group, work in tasks:
         with suppress(TimeoutError):
             answers = work.result(min(deadline - time.time(), 1e6))
-            for (id, sighting), answer in zip(group, answers, strict=False):
-                learn(own, sighting, answer)
+            for (id, reproducer), answer in zip(group, answers, strict=False):
+                learn(own, reproducer, answer)
                 yield id, answer
 
 
-def learn(notes: Notes, sighting: Sighting, answer: Replayed) -> None:
-    notes.statuses[replay_key(sighting)] = answer.status
+def learn(notes: Notes, reproducer: Reproducer, answer: Replayed) -> None:
+    notes.statuses[replay_key(reproducer)] = answer.status
     if answer.status is Status.FAILS and answer.trigger:
-        variants = notes.knowledge.variants | {(s, sighting.ops) for s in answer.signatures}
+        variants = notes.knowledge.variants | {(s, reproducer.ops) for s in answer.signatures}
         notes.knowledge = replace(
             notes.knowledge.with_triggers([answer.trigger]), variants=variants
         )
@@ -116,7 +116,9 @@ def _note_change(before: Finding, after: Finding, changes: Changes) -> None:
             changes.regressed.append(after.id)
 
 
-def _replay_all(ref: CompilerRef, sightings: Sequence[Sighting], deadline: float) -> list[Replayed]:
+def _replay_all(
+    ref: CompilerRef, reproducers: Sequence[Reproducer], deadline: float
+) -> list[Replayed]:
     if time.time() > deadline:
         return []
-    return list(takewhile(lambda _: time.time() < deadline, replay_all(sightings, load(ref))))
+    return list(takewhile(lambda _: time.time() < deadline, replay_all(reproducers, load(ref))))

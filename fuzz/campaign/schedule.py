@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from corpus.records import Sighting
+from corpus.records import Reproducer
 from fuzz.compilers import offer_of
 from generators.choices import Choices
 from generators.pipelines import Recipe, recipes
@@ -43,10 +43,10 @@ class Schedule:
         self.is_searching = is_new
         self.units = self._units(list(_OPENING) if is_new else [])
 
-    def credit(self, sighting: Sighting) -> None:
+    def credit(self, reproducer: Reproducer) -> None:
         """Notes a signature that the campaign had not met."""
-        was_run = harness.HEADING in sighting.case
-        self._found[_RUNNING if was_run else sighting.pass_name or _VERIFYING] += 1
+        was_run = harness.HEADING in reproducer.case
+        self._found[_RUNNING if was_run else reproducer.pass_name or _VERIFYING] += 1
 
     def _units(self, opening: list[_Round]) -> Iterator[tuple[Recipe, int]]:
         """Each recipe, with the number of cases to compile."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fuzz.campaign.knowledge import Knowledge
 from fuzz.compilers import pipeline_of
-from fuzz.triggers import FOLDING_PASS, Trigger, TriggerIndex
+from fuzz.dedup.features import FOLDING_PASS, Trigger, TriggerIndex
 from oracles.case import Observation
 from oracles.driver.batch import Batch
 from oracles.driver.outcomes import Accepted, Crashed, Exceeded
@@ -40,7 +40,7 @@ def screen(
     accepted: Sequence[Observation],
     steps: Sequence[tuple[str, str]],
     knowledge: Knowledge,
-    breakdowns: int,
+    max_fatal: int,
 ) -> tuple[list[Observation], Counter[str]]:
     """The cases that any one of the passes dies of, and how many cases each pass was given.
 
@@ -55,7 +55,7 @@ def screen(
     names = {FOLDING_PASS, *(step.name for pipeline in pipelines for step in pipeline)}
     costly = [t for t in knowledge.triggers if t.is_costly and t.passes <= names]
     safe = by_risk(costly, accepted).safe
-    texts, batch = [seen.text for seen in safe], Batch(compiler, 128, breakdowns)
+    texts, batch = [seen.text for seen in safe], Batch(compiler, 128, max_fatal)
     for pipeline in pipelines:
         given[pipeline[-1].name] += len(safe)
         outcomes = batch.screen(texts, pipeline, shortcut_flags(pipeline))

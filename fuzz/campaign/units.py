@@ -13,17 +13,17 @@ from fuzz.campaign.novelty import most_novel, untried_oddities
 from fuzz.campaign.refusals import refusal_of
 from fuzz.campaign.screening import by_risk, screen
 from fuzz.compilers import CompilerRef, load, pipeline_of
+from fuzz.dedup.features import Trigger, TriggerIndex
 from fuzz.engines import Harvest, Order, engine
 from fuzz.reduction.reducer import with_failing_inputs
 from fuzz.reduction.step import main_ops
-from fuzz.triggers import Trigger, TriggerIndex
 from generators.choices import seeded
-from generators.old_forms import loosen
+from generators.old_forms import in_old_forms
 from generators.pipelines import Recipe
 from generators.programs import Sample
 from generators.seeds import mutate
 from ir.program import Program
-from oracles.case import Case, Observation, Symptom
+from oracles.case import Case, Failure, Observation
 from oracles.checks import diagnose, missing_check
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
@@ -44,7 +44,7 @@ _SUSPECTS_A_KEY = 40
 
 class Suspect(NamedTuple):
     case: Case
-    symptom: Symptom
+    failure: Failure
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,9 @@ def _from_engine(unit: Unit) -> Harvest:
     samples, new_inputs = engine(unit.engine)(unit.order)
     oldest, choices = load(unit.compilers[0][0]).spelling, seeded(unit.order.seed)
     if oldest.release < TOSA_1 and not unit.recipe.executed:
-        samples = (Sample(loosen(program, oldest, choices), inputs) for program, inputs in samples)
+        samples = (
+            Sample(in_old_forms(program, oldest, choices), inputs) for program, inputs in samples
+        )
     return Harvest(samples, new_inputs)
 
 
@@ -147,8 +149,8 @@ def _judge(
     passes = {step.name for step in pipeline}
     costly = [t for t in knowledge.triggers if t.is_costly and t.passes <= passes]
     made = by_risk([t for t in costly if not t.passes], prepare_distinct(cases, compiler))
-    run_verifier(made.safe, Batch(compiler, chunk_size=128, breakdowns=3 * _BREAKDOWNS))
-    run_verifier(made.doubtful, Batch(compiler, breakdowns=1))
+    run_verifier(made.safe, Batch(compiler, chunk_size=128, max_fatal=3 * _BREAKDOWNS))
+    run_verifier(made.doubtful, Batch(compiler, max_fatal=1))
     accepted = by_risk(
         [t for t in costly if t.passes],
         (
@@ -159,16 +161,16 @@ def _judge(
         ),
     )
     chosen, slots = most_novel(accepted.safe, unit.counts, unit.budget, unit.order.scope.favoured)
-    run_pipelines(chosen, Batch(compiler, breakdowns=_BREAKDOWNS))
+    run_pipelines(chosen, Batch(compiler, max_fatal=_BREAKDOWNS))
     their_share = len(accepted.doubtful) * (len(chosen) + 1) // (len(accepted.safe) + 1)
-    run_pipelines(accepted.doubtful[:their_share], Batch(compiler, breakdowns=1))
+    run_pipelines(accepted.doubtful[:their_share], Batch(compiler, max_fatal=1))
 
     # A second bug can hide behind a known one, where the operator is odd in another way too.
     sample = untried_oddities(made.risky, unit.counts, _RISKY_SAMPLE)
-    run_verifier(sample.values(), Batch(compiler, 1, breakdowns=unit.risks // 4))
+    run_verifier(sample.values(), Batch(compiler, 1, max_fatal=unit.risks // 4))
     slots += [slot for slot, seen in sample.items() if seen.verified]
     sample = untried_oddities(accepted.risky, unit.counts, _RISKY_SAMPLE)
-    run_pipelines(sample.values(), Batch(compiler, 1, breakdowns=unit.risks))
+    run_pipelines(sample.values(), Batch(compiler, 1, max_fatal=unit.risks))
     slots += [slot for slot, seen in sample.items() if seen.compiled]
     return [seen for group in made for seen in group if seen.verified], slots
 
@@ -178,29 +180,29 @@ def sort_out(observations: Sequence[Observation], knowledge: Knowledge) -> Haul:
     unexplained: dict[str, dict[frozenset[str], Suspect]] = defaultdict(dict)
     refusals: dict[str, Suspect] = {}
 
-    def suspect(seen: Observation, symptom: Symptom) -> None:
-        if len(alike := unexplained[symptom.key]) < _SUSPECTS_A_KEY:
+    def suspect(seen: Observation, failure: Failure) -> None:
+        if len(alike := unexplained[failure.signature]) < _SUSPECTS_A_KEY:
             ops = frozenset(op.name for op in main_ops(seen.case.program))
-            case = replace(with_failing_inputs(seen, symptom).case, thorough=True)
-            alike.setdefault(ops, Suspect(case, replace(symptom, log="", evidence=None)))
+            case = replace(with_failing_inputs(seen, failure).case, thorough=True)
+            alike.setdefault(ops, Suspect(case, replace(failure, log="", evidence=None)))
 
     for seen in sorted(observations, key=lambda seen: len(seen.text)):
-        symptom = diagnose(seen)
-        if symptom is None:
+        failure = diagnose(seen)
+        if failure is None:
             refusal = refusal_of(seen)
-            if refusal and refusal.key not in knowledge.diagnostics:
-                refusals.setdefault(refusal.key, Suspect(seen.case, refusal))
-        elif trigger := known.explanation(seen, symptom):
+            if refusal and refusal.signature not in knowledge.diagnostics:
+                refusals.setdefault(refusal.signature, Suspect(seen.case, refusal))
+        elif trigger := known.explanation(seen, failure):
             haul.hits[trigger.signature] += 1
             passes = frozenset(step.name for step in seen.case.pipeline)
             if trigger.is_costly and not trigger.passes <= passes:
                 haul.triggers.append(replace(trigger, passes=passes))
-        elif is_echo(seen, symptom):
+        elif is_echo(seen, failure):
             # What is left may be the missing check itself.
             if (cause := missing_check.check(seen)) and not known.explanation(seen, cause):
                 suspect(seen, cause)
         else:
-            suspect(seen, symptom)
+            suspect(seen, failure)
     haul.suspects = [suspect for alike in unexplained.values() for suspect in alike.values()]
     haul.refusals = list(refusals.values())
     return haul

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from corpus.as_json import finding_json
 from corpus.records import Finding, State
 from corpus.store import Corpus
 from fuzz.commands.options import CorpusOption, JsonOption
 from fuzz.commands.output import print_findings, print_json, print_text
+from fuzz.reports.as_json import finding_json
 from fuzz.reports.details import plain_text
 from fuzz.reports.draft import draft_report
 from fuzz.settings import load_settings
@@ -39,7 +39,7 @@ def list_findings(
     findings = [
         finding
         for finding in store.findings()
-        if (not kind or finding.sighting.kind in kind) and (not state or finding.state in state)
+        if (not kind or finding.reproducer.kind in kind) and (not state or finding.state in state)
     ]
     if json:
         print_json({"findings": [finding_json(store, finding) for finding in findings]})
@@ -65,8 +65,8 @@ def show(
     variants = store.variants(finding.id)
     if json:
         extra: dict[str, object] = {
-            "text": finding.sighting.case,
-            "output": finding.sighting.output,
+            "text": finding.reproducer.case,
+            "output": finding.reproducer.output,
         }
         if markdown:
             extra["markdown"] = draft_report(finding)
@@ -74,13 +74,13 @@ def show(
     elif markdown:
         print_text(draft_report(finding))
     else:
-        sighting = finding.sighting
-        print_text(f"{finding.id}  {sighting.kind}, {finding.state}\n{sighting.title}\n")
+        reproducer = finding.reproducer
+        print_text(f"{finding.id}  {reproducer.kind}, {finding.state}\n{reproducer.title}\n")
         print_text(plain_text(finding, str(store.case_path(finding))))
         if variants:
             print_text(f"\nVariants, for `tosafuzz split {finding.id} VARIANT`:")
         for variant in variants:
-            print_text(f"  {variant.id}  {variant.sighting.kind}: {variant.sighting.title}")
+            print_text(f"  {variant.id}  {variant.reproducer.kind}: {variant.reproducer.title}")
 
 
 def mark(

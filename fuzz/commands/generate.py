@@ -9,11 +9,11 @@ from typing import Annotated
 
 import typer
 
-from fuzz.case_files import generic_text
 from fuzz.commands.options import CompilersOption, OpsOption, SeedOption
 from fuzz.commands.status import say
 from fuzz.compilers import open_compilers, scope_for
 from fuzz.settings import load_settings
+from fuzz.triage.case_file import generic_text
 from generators import programs
 from generators.choices import Choices, seeded
 from generators.style import VALID, Scope, Style
@@ -25,7 +25,11 @@ from oracles.driver.compiler import Compiler
 from oracles.spec.target import DEFAULT_TARGET
 from oracles.spec.verifier import verify
 
-_STYLES = {True: VALID, False: Style(unusual=5, loose=0, faulty=100), None: Style(long=10)}
+_STYLES = {
+    True: VALID,
+    False: Style(off_spec_types=5, off_spec_forms=0, faulty=100),
+    None: Style(long=10),
+}
 _ANSWERS = {True: ("valid",), False: ("invalid",), None: ("valid", "invalid", "unknown")}
 _PATIENCE = 1000
 

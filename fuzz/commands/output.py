@@ -37,8 +37,8 @@ def print_findings(corpus: "Corpus", findings: Sequence["Finding"]) -> None:
     lines = [typer.style(f"{heading}TITLE{'' if on_terminal else ', CASE'}", bold=True)]
     for finding in findings:
         state = typer.style(f"{finding.state:<9}", fg=_STATE_COLOURS.get(finding.state))
-        columns = f"{one_line(finding.id):<10}  {finding.sighting.kind:<14}  {state}  "
-        title = "[regression] " * finding.regression + one_line(finding.sighting.title)
+        columns = f"{one_line(finding.id):<10}  {finding.reproducer.kind:<14}  {state}  "
+        title = "[regression] " * finding.regression + one_line(finding.reproducer.title)
         case = one_line(str(corpus.case_path(finding)))
         if on_terminal:
             wrapped = textwrap.wrap(title, width, break_on_hyphens=False)

@@ -11,10 +11,8 @@ from typing import Annotated
 
 import typer
 
-from corpus.as_json import finding_json
 from corpus.records import RunSummary, now
 from corpus.store import Corpus
-from fuzz.bug_reports import read_text, report_files
 from fuzz.campaign.executors import open_workers
 from fuzz.campaign.loop import run_campaign
 from fuzz.campaign.notes import Notes
@@ -25,7 +23,9 @@ from fuzz.commands.output import print_findings, print_json
 from fuzz.commands.status import Status, say
 from fuzz.compilers import CompilerRef, open_compilers, scope_for
 from fuzz.engines import engine as load_engine
+from fuzz.reports.as_json import finding_json
 from fuzz.settings import Settings, load_settings
+from fuzz.triage.inputs import read_text, report_files
 from generators.seeds import split_functions
 from ir.errors import InputError
 from ir.parser import ParseError, parse, split_chunks

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from fuzz.bug_reports import read_text
 from fuzz.commands.options import JsonOption
 from fuzz.commands.output import print_json, print_text
+from fuzz.triage.inputs import read_text
 from ir.errors import InputError
 from ir.parser import parse, split_chunks
 from ir.program import Program

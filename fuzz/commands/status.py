@@ -44,10 +44,10 @@ class Status:
 
     def update(self, tally: Tally) -> None:
         for id in tally.changes.new[len(self._new) :]:
-            sighting = self._corpus.get(id).sighting
-            self._new.append((sighting.kind, one_line(sighting.title)))
+            reproducer = self._corpus.get(id).reproducer
+            self._new.append((reproducer.kind, one_line(reproducer.title)))
             if not self._on_terminal:
-                say(f"[{self._elapsed():.0f}s] new {sighting.kind} {id}: {sighting.title}")
+                say(f"[{self._elapsed():.0f}s] new {reproducer.kind} {id}: {reproducer.title}")
         if self._on_terminal:
             self._live.update(self._display(tally), refresh=True)
         elif time.time() >= self._last_line + _LINE_SECONDS:

@@ -8,18 +8,18 @@ from typing import Annotated
 
 import typer
 
-from corpus.as_json import case_json, finding_json
 from corpus.grouping import exact_route
-from corpus.records import Finding, Sighting, Status
+from corpus.records import Finding, Reproducer, Status
 from corpus.store import Corpus
-from fuzz import triage as logic
-from fuzz.bug_reports import read_report, report_files
 from fuzz.commands.options import CompilersOption, CorpusOption, JsonOption
 from fuzz.commands.output import print_json, print_text
 from fuzz.commands.status import say
 from fuzz.compilers import open_compilers
-from fuzz.replay import Replayed, replay, with_answers
+from fuzz.reports.as_json import case_json, finding_json
 from fuzz.settings import load_settings
+from fuzz.triage import reproduce as logic
+from fuzz.triage.inputs import read_report, report_files
+from fuzz.triage.replay import Replayed, replay, with_answers
 from ir.errors import InputError
 from oracles.driver.compiler import Compiler
 from oracles.spec.rules import RULES
@@ -62,12 +62,12 @@ def triage(
             if json:
                 print_json({"kind": "none", "file": str(file), "error": str(error)})
             continue
-        recorded = [_record(store, sighting, compilers) for sighting in result.sightings]
+        recorded = [_record(store, reproducer, compilers) for reproducer in result.reproducers]
         reproduced |= bool(recorded)
         if json:
             print_json(_json(store, result, recorded) | {"file": str(file)})
         elif recorded:
-            _print(store, file, result.sightings[0], recorded)
+            _print(store, file, result.reproducers[0], recorded)
         else:
             print_text(f"{file}: nothing reproduces; {result.remark}")
     if unreadable or not reproduced:
@@ -75,13 +75,13 @@ def triage(
 
 
 def _record(
-    store: Corpus, sighting: Sighting, compilers: Sequence[Compiler]
+    store: Corpus, reproducer: Reproducer, compilers: Sequence[Compiler]
 ) -> tuple[Finding, bool]:
-    finding, is_new = store.record(sighting)
+    finding, is_new = store.record(reproducer)
     answers = {
         compiler.label: Replayed(Status.FAILS)
-        if compiler.identity == sighting.compiler_identity
-        else replay(sighting, compiler)
+        if compiler.identity == reproducer.compiler_identity
+        else replay(reproducer, compiler)
         for compiler in compilers
     }
     return store.update(finding.id, lambda old: with_answers(old, answers)), is_new
@@ -94,39 +94,39 @@ def _json(
         return {"kind": "none", "remark": result.remark}
     (finding, is_new), *others = recorded
     also = [other.id for other, _ in others]
-    sighting, path = _kept_form(store, finding, result.sightings[0])
-    form = {} if sighting is finding.sighting else case_json(sighting, sighting.ops, path)
+    reproducer, path = _kept_form(store, finding, result.reproducers[0])
+    form = {} if reproducer is finding.reproducer else case_json(reproducer, reproducer.ops, path)
     return finding_json(store, finding) | form | {"known": not is_new, "also": also}
 
 
-def _kept_form(store: Corpus, finding: Finding, sighting: Sighting) -> tuple[Sighting, Path]:
+def _kept_form(store: Corpus, finding: Finding, reproducer: Reproducer) -> tuple[Reproducer, Path]:
     """The finding's case that is most like the user's: its own, or a variant's."""
     for path, variant in store.variant_cases(finding).items():
-        if exact_route(variant.sighting) == exact_route(sighting):
-            return variant.sighting, path
-    return finding.sighting, store.case_path(finding)
+        if exact_route(variant.reproducer) == exact_route(reproducer):
+            return variant.reproducer, path
+    return finding.reproducer, store.case_path(finding)
 
 
 def _print(
-    store: Corpus, file: Path, sighting: Sighting, recorded: list[tuple[Finding, bool]]
+    store: Corpus, file: Path, reproducer: Reproducer, recorded: list[tuple[Finding, bool]]
 ) -> None:
     (finding, is_new), *others = recorded
-    rule = RULES.get(sighting.rule or "")
+    rule = RULES.get(reproducer.rule or "")
     known = f"yes, {finding.state} since {finding.first_seen[:10]} {finding.note}"
     rows = [
-        ("kind", sighting.kind),
-        ("pass", sighting.pass_name or "none: parsing and verifying show it"),
-        ("operators", ", ".join(sighting.ops) or "none"),
+        ("kind", reproducer.kind),
+        ("pass", reproducer.pass_name or "none: parsing and verifying show it"),
+        ("operators", ", ".join(reproducer.ops) or "none"),
         ("rule", f"{rule.id} ({rule.layer}): {rule.summary}" if rule else "the input breaks none"),
         ("known", "no" if is_new else known.strip()),
         *(("release", f"{label}: {_WORDS.get(s, s)}") for label, s in finding.releases.items()),
-        ("flags", shlex.join(sighting.flags) or "none"),
-        ("case", str(_kept_form(store, finding, sighting)[1])),
-        *(("also found", f"{other.id}  {other.sighting.title}") for other, _ in others),
+        ("flags", shlex.join(reproducer.flags) or "none"),
+        ("case", str(_kept_form(store, finding, reproducer)[1])),
+        *(("also found", f"{other.id}  {other.reproducer.title}") for other, _ in others),
         ("draft", f"tosafuzz show {finding.id} --markdown"),
         ("test", "tosafuzz export --to invalid.mlir"),
     ]
-    if sighting.reproduction_rate < 1:
-        rows.insert(1, ("flaky", f"fails in {sighting.reproduction_rate:.0%} of runs"))
+    if reproducer.reproduction_rate < 1:
+        rows.insert(1, ("flaky", f"fails in {reproducer.reproduction_rate:.0%} of runs"))
     table = "".join(f"  {name:<11}{value}\n" for name, value in rows)
-    print_text(f"{file}: {sighting.title}\n{table}\n{sighting.case}")
+    print_text(f"{file}: {reproducer.title}\n{table}\n{reproducer.case}")

@@ -5,7 +5,7 @@ from itertools import islice
 
 from fuzz.reduction.step import Phase, Step
 from ir.discovery import modules_of
-from oracles.case import Case, Observation, Symptom
+from oracles.case import Case, Failure, Observation
 from oracles.driver.outcomes import Crashed, Exceeded
 from oracles.observe import prepare
 
@@ -21,15 +21,15 @@ class Search:
     """Holds the simplest failing case so far, and offers simpler ones in batches."""
 
     def __init__(
-        self, seen: Observation, symptom: Symptom, phases: Sequence[Phase], budget: int
+        self, seen: Observation, failure: Failure, phases: Sequence[Phase], budget: int
     ) -> None:
         self._phases = phases
         self._cost, self._budget = 0, budget
         self._tried: set[Hashable] = {_identity(seen)}
-        self.accept(seen, symptom)
+        self.accept(seen, failure)
 
-    def accept(self, seen: Observation, symptom: Symptom) -> None:
-        self.seen, self.symptom = seen, symptom
+    def accept(self, seen: Observation, failure: Failure) -> None:
+        self.seen, self.failure = seen, failure
         self._width = _FIRST_WIDTH
         self._candidates = self._untried()
 
@@ -87,7 +87,7 @@ class Search:
     ) -> Iterator[Observation]:
         """The step's candidates that break no new rule, and still break the one that matters."""
         allowed = _rules(source)
-        needed = {self.symptom.violation.rule.id} if self.symptom.violation else set()
+        needed = {self.failure.violation.rule.id} if self.failure.violation else set()
         for case in islice(step.candidates(source.case), tries):
             seen = prepare(case, source.compiler)
             if seen and needed <= _rules(seen) <= allowed and _differs(seen, source):

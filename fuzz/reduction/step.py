@@ -70,7 +70,7 @@ def inferred(op: Op, operands: list[Value], constants: Mapping[str, Dense]) -> l
 
 
 def reinferred(function: Op) -> Op:
-    """The function with its static result sizes worked out anew, and the vague ones left so."""
+    """The function with its static result sizes worked out anew, and the dynamic ones left so."""
     constants = constants_in((function,))
     changes: dict[str, Value] = {}
     for op in walk(function.regions[0].ops):

@@ -3,19 +3,19 @@
 import shlex
 
 from corpus.export.lit import opt_command, run_lines
-from corpus.records import Finding, Sighting
+from corpus.records import Finding, Reproducer
 from fuzz.reports.text import clip
 
 
-def command(sighting: Sighting, case: str) -> str:
+def command(reproducer: Reproducer, case: str) -> str:
     """The case's RUN line, for a shell."""
-    line = next(iter(run_lines(sighting.case)), opt_command(sighting.flags))
+    line = next(iter(run_lines(reproducer.case)), opt_command(reproducer.flags))
     return "%".join(part.replace("%s", shlex.quote(case)) for part in line.split("%%"))
 
 
-def evidence(sighting: Sighting) -> str:
+def evidence(reproducer: Reproducer) -> str:
     """The first difference of a wrong result, else the start of what the compiler printed."""
-    if difference := sighting.difference:
+    if difference := reproducer.difference:
         values = {
             "input": difference.inputs,
             "expected": difference.expected,
@@ -23,22 +23,22 @@ def evidence(sighting: Sighting) -> str:
         }
         rows = [f"{name + ':':<9} {value}" for name in values for value in values[name]]
         return clip("\n".join([difference.first, *rows]))
-    return clip(sighting.output)
+    return clip(reproducer.output)
 
 
-def evidence_heading(sighting: Sighting) -> str:
-    return "First difference" if sighting.difference else "Compiler output"
+def evidence_heading(reproducer: Reproducer) -> str:
+    return "First difference" if reproducer.difference else "Compiler output"
 
 
 def facts(finding: Finding) -> dict[str, str]:
-    sighting = finding.sighting
-    rate = sighting.reproduction_rate
+    reproducer = finding.reproducer
+    rate = reproducer.reproduction_rate
     rows = {
         "Operators": ", ".join(finding.ops),
-        "Pass": sighting.pass_name,
-        "Rule": sighting.rule,
-        "Found on": sighting.compiler
-        + ("" if sighting.seed is None else f", seed {sighting.seed}"),
+        "Pass": reproducer.pass_name,
+        "Rule": reproducer.rule,
+        "Found on": reproducer.compiler
+        + ("" if reproducer.seed is None else f", seed {reproducer.seed}"),
         "Releases": releases(finding),
         "Regression": "an older compiler gets this right" if finding.regression else None,
         "Flaky": f"fails in {rate:.0%} of tries" if rate < 1 else None,
@@ -53,12 +53,12 @@ def releases(finding: Finding) -> str:
 
 
 def plain_text(finding: Finding, case: str) -> str:
-    sighting = finding.sighting
+    reproducer = finding.reproducer
     sections = [
         "\n".join(f"{name + ':':<11} {value}" for name, value in facts(finding).items()),
-        f"$ {command(sighting, case)}",
-        clip(sighting.case, lines=200, width=2000),
+        f"$ {command(reproducer, case)}",
+        clip(reproducer.case, lines=200, width=2000),
     ]
-    if shown := evidence(sighting):
-        sections.append(f"{evidence_heading(sighting)}:\n{shown}")
+    if shown := evidence(reproducer):
+        sections.append(f"{evidence_heading(reproducer)}:\n{shown}")
     return "\n\n".join(sections)

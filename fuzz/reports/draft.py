@@ -16,28 +16,28 @@ _EXPECTED = {
 
 
 def draft_report(finding: Finding) -> str:
-    sighting = finding.sighting
-    parts = [f"# [mlir][tosa] {markdown_text(sighting.title)}", _EXPECTED[sighting.kind]]
-    if sighting.pass_name:
-        parts.append(f"The pass at fault is {markdown_text(sighting.pass_name)}.")
-    if sighting.rule:
+    reproducer = finding.reproducer
+    parts = [f"# [mlir][tosa] {markdown_text(reproducer.title)}", _EXPECTED[reproducer.kind]]
+    if reproducer.pass_name:
+        parts.append(f"The pass at fault is {markdown_text(reproducer.pass_name)}.")
+    if reproducer.rule:
         parts.append(
             "The input breaks a rule of the TOSA specification, which tosafuzz calls "
-            f"{markdown_text(sighting.rule)}."
+            f"{markdown_text(reproducer.rule)}."
         )
-    if len(finding.ops) > len(sighting.ops):
+    if len(finding.ops) > len(reproducer.ops):
         parts.append(f"It was seen on {markdown_text(', '.join(finding.ops))}.")
-    if sighting.reproduction_rate < 1:
-        parts.append(f"It is flaky, and shows in {sighting.reproduction_rate:.0%} of runs.")
+    if reproducer.reproduction_rate < 1:
+        parts.append(f"It is flaky, and shows in {reproducer.reproduction_rate:.0%} of runs.")
     parts += [
         "### To reproduce",
         "Save this as `case.mlir`:",
-        fenced(sighting.case, "mlir"),
-        fenced(command(sighting, "case.mlir"), "sh"),
+        fenced(reproducer.case, "mlir"),
+        fenced(command(reproducer, "case.mlir"), "sh"),
     ]
-    if shown := evidence(sighting):
-        parts += [f"### {evidence_heading(sighting)}", fenced(shown)]
-    parts += ["### Version", fenced(sighting.compiler_version or sighting.compiler)]
+    if shown := evidence(reproducer):
+        parts += [f"### {evidence_heading(reproducer)}", fenced(shown)]
+    parts += ["### Version", fenced(reproducer.compiler_version or reproducer.compiler)]
     if len(finding.releases) > 1:
         parts.append(f"By release: {markdown_text(releases(finding))}.")
     parts.append("A fuzzer, tosafuzz, found and reduced this case.")

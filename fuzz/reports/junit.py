@@ -20,7 +20,7 @@ def junit_xml(overview: Overview) -> str:
     root = ElementTree.Element("testsuites", totals)
     suite = ElementTree.SubElement(root, "testsuite", totals)
     for finding in overview.findings:
-        kind, title = finding.sighting.kind, one_line(finding.sighting.title)
+        kind, title = finding.reproducer.kind, one_line(finding.reproducer.title)
         test = ElementTree.SubElement(
             suite, "testcase", classname=f"tosafuzz.{kind}", name=f"{one_line(finding.id)} {title}"
         )

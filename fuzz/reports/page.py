@@ -30,7 +30,7 @@ def html_page(overview: Overview) -> str:
         overview=overview,
         kinds=list(Kind),
         states=list(State),
-        counts=Counter((finding.sighting.kind, finding.state) for finding in overview.findings),
+        counts=Counter((finding.reproducer.kind, finding.state) for finding in overview.findings),
         bars=timeline(overview.findings),
         details=details,
         clip=clip,

@@ -28,24 +28,24 @@ def markdown_summary(overview: Overview) -> str:
         if findings:
             parts += [f"### {name.capitalize()}", "\n".join(_table(findings))]
     for finding in (changes["back"] + changes["new"])[:MAX_CASES]:
-        sighting = finding.sighting
-        session = f"$ {command(sighting, 'case.mlir')}\n{evidence(sighting)}"
+        reproducer = finding.reproducer
+        session = f"$ {command(reproducer, 'case.mlir')}\n{evidence(reproducer)}"
         parts += [
             f"#### {markdown_text(finding.id)}: {_title(finding)}",
-            fenced(clip(sighting.case), "mlir"),
+            fenced(clip(reproducer.case), "mlir"),
             fenced(clip(session, lines=16)),
         ]
     return "\n\n".join(parts) + "\n"
 
 
 def _title(finding: Finding) -> str:
-    title = markdown_text(clip(finding.sighting.title, lines=2))
+    title = markdown_text(clip(finding.reproducer.title, lines=2))
     return f"**regression** {title}" if finding.regression else title
 
 
 def _table(findings: list[Finding]) -> Iterator[str]:
     yield "| id | kind | title |\n|---|---|---|"
     for finding in findings[:MAX_ROWS]:
-        yield f"| {markdown_text(finding.id)} | {finding.sighting.kind} | {_title(finding)} |"
+        yield f"| {markdown_text(finding.id)} | {finding.reproducer.kind} | {_title(finding)} |"
     if len(findings) > MAX_ROWS:
         yield f"\nThe HTML report has {len(findings) - MAX_ROWS} more."

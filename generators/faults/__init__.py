@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from generators.choices import Choices
 from generators.declarations import misdeclare
+from generators.dynamic_types import made_dynamic
 from generators.site import Site
-from generators.vagueness import vaguer
 from ir.discovery import modules_of
 from ir.edit import with_function
 from ir.program import CONSTANTS, Op, Program, walk
@@ -59,4 +59,4 @@ def _cover_up(site: Site) -> None:
     manner = site.choices.pick((2, 2, 3, 5))
     for result in site.op.results:
         if isinstance(result.type, Tensor) and site.op.name not in CONSTANTS:
-            site.retype(result, vaguer(result, site.choices, manner, 0, keep_rank=False))
+            site.retype(result, made_dynamic(result, site.choices, manner, 0, keep_rank=False))

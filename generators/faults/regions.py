@@ -45,7 +45,7 @@ def change_arguments(site: Site) -> bool:
 
 
 def change_yield(site: Site) -> bool:
-    """A region yields a tensor of other sizes, which vague results may hide."""
+    """A region yields a tensor of other sizes, which dynamic results may hide."""
     region = site.op.regions[-1] if site.op.regions else None
     if not region or not region.ops or not region.ops[-1].operands:
         return False

@@ -18,7 +18,7 @@ def _partner(b: Builder, x: Value, element: str, flavour: Flavour | None = None)
     sizes, choices = sizes_of(x), b.choices
     if choices.percent(40):
         sizes = tuple([choices.pick((1, size if size > 1 else 3)) for size in sizes])
-    if b.loose and b.scope.release <= 20 and choices.percent(40):
+    if b.off_spec_forms and b.scope.release <= 20 and choices.percent(40):
         sizes = sizes[choices.below(len(sizes) + 1) :]
     return b.tensor(sizes, element, flavour)
 

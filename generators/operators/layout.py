@@ -25,7 +25,7 @@ def refactored(b: Builder, sizes: Sizes, rank: int) -> Sizes:
 
 
 def _with_placeholder(b: Builder, sizes: Sizes) -> Sizes:
-    if not (b.loose and sizes and b.choices.percent(60)):
+    if not (b.off_spec_forms and sizes and b.choices.percent(60)):
         return sizes
     axis = b.choices.below(len(sizes))
     return (*sizes[:axis], -1, *sizes[axis + 1 :])

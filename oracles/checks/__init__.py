@@ -3,18 +3,18 @@
 from collections.abc import Callable
 
 from ir.discovery import modules_of
-from oracles.case import Observation, Symptom
+from oracles.case import Failure, Observation
 
-_CHECKS: list[Callable[[Observation], Symptom | None]] = [
+_CHECKS: list[Callable[[Observation], Failure | None]] = [
     module.check for module in modules_of(__name__)
 ]
 
 
-def diagnose(seen: Observation) -> Symptom | None:
+def diagnose(seen: Observation) -> Failure | None:
     """The most severe thing that went wrong."""
     worst = None
     for check in _CHECKS:
-        symptom = check(seen)
-        if symptom and (worst is None or symptom.kind.severity < worst.kind.severity):
-            worst = symptom
+        failure = check(seen)
+        if failure and (worst is None or failure.kind.severity < worst.kind.severity):
+            worst = failure
     return worst

@@ -2,7 +2,7 @@
 
 import re
 
-from oracles.case import Observation, Symptom
+from oracles.case import Failure, Observation
 from oracles.driver.crashes import Crash
 from oracles.driver.outcomes import Crashed
 from oracles.kinds import Kind
@@ -11,7 +11,7 @@ from oracles.sizes import is_tiny
 _OUT_OF_MEMORY = re.compile(r"out of memory|bad_alloc|length_error|allocation|unable to grow", re.I)
 
 
-def check(seen: Observation) -> Symptom | None:
+def check(seen: Observation) -> Failure | None:
     outcome = seen.compiled or seen.verified
     if not isinstance(outcome, Crashed):
         return None
@@ -19,7 +19,7 @@ def check(seen: Observation) -> Symptom | None:
     if _OUT_OF_MEMORY.search(crash.message) and not is_tiny(seen.case.program):
         return None
     summary = f"{crash.reason}: {crash.message}" if crash.message else crash.reason
-    return Symptom(Kind.CRASH, site(crash), summary, outcome.log, seen.compiled is not None)
+    return Failure(Kind.CRASH, site(crash), summary, outcome.log, seen.compiled is not None)
 
 
 def site(crash: Crash) -> str:
@@ -28,6 +28,6 @@ def site(crash: Crash) -> str:
     return " | ".join(filter(None, [crash.reason, crash.message, *frames]))
 
 
-def tells_the_place(symptom: Symptom) -> bool:
+def tells_the_place(failure: Failure) -> bool:
     """False for a jump to nowhere, and for a trap that many callers share and none returns to."""
-    return symptom.kind is Kind.CRASH and symptom.key.count(" | ") >= 2
+    return failure.kind is Kind.CRASH and failure.signature.count(" | ") >= 2

@@ -6,7 +6,7 @@ from ir.edit import values_in
 from ir.program import Program, walk
 from ir.spelling import NEWEST
 from ir.types import Tensor
-from oracles.case import Observation, Symptom
+from oracles.case import Failure, Observation
 from oracles.diagnostics import diagnostic_key, split_operator
 from oracles.driver.compiler import is_validation
 from oracles.driver.outcomes import Rejected
@@ -18,7 +18,7 @@ SILENT = "refused with no diagnostic"
 _SCAFFOLDING = frozenset({"func.func", "func.return", "tosa.yield"})
 
 
-def check(seen: Observation) -> Symptom | None:
+def check(seen: Observation) -> Failure | None:
     if isinstance(seen.verified, Rejected):
         refusal, in_pipeline = seen.verified, False
     elif isinstance(seen.validated, Rejected) and all(map(is_validation, seen.case.pipeline)):
@@ -28,13 +28,13 @@ def check(seen: Observation) -> Symptom | None:
     else:
         return None
     if not refusal.message:
-        return Symptom(Kind.FALSE_REJECT, SILENT, SILENT, "", in_pipeline)
+        return Failure(Kind.FALSE_REJECT, SILENT, SILENT, "", in_pipeline)
     if seen.verdict.answer != "valid" or not _is_about_tosa(refusal, seen.text):
         return None
     if _breaks_a_later_rule(seen) or (in_pipeline and not is_spec_graph(seen.case.program)):
         return None
     key = diagnostic_key(split_operator(refusal.message)[1].partition(" got ")[0])
-    return Symptom(Kind.FALSE_REJECT, key, refusal.message, refusal.log, in_pipeline)
+    return Failure(Kind.FALSE_REJECT, key, refusal.message, refusal.log, in_pipeline)
 
 
 def _breaks_a_later_rule(seen: Observation) -> bool:
@@ -57,7 +57,7 @@ def is_in_spec(name: str) -> bool:
 
 
 def is_spec_graph(program: Program) -> bool:
-    """A validator may refuse what the spec has no words for: vague types and other operators."""
+    """A validator may refuse what the spec has no words for: dynamic types and other operators."""
     if not all(op.name in _SCAFFOLDING or is_in_spec(op.name) for op in walk(program.ops)):
         return False
     return all(v.type.is_static for v in values_in(program.ops) if isinstance(v.type, Tensor))

@@ -1,6 +1,6 @@
 """A pass turned accepted input into IR that does not verify, parse or validate."""
 
-from oracles.case import Observation, Symptom
+from oracles.case import Failure, Observation
 from oracles.consistency import holds_together
 from oracles.diagnostics import diagnostic_key
 from oracles.driver.compiler import is_validation
@@ -10,13 +10,13 @@ from oracles.kinds import Kind
 UNPARSABLE = "the output does not parse again: "
 
 
-def check(seen: Observation) -> Symptom | None:
-    symptom = _symptom(seen)
+def check(seen: Observation) -> Failure | None:
+    failure = _failure(seen)
     # A pass that brings a contradiction to light has not made it.
-    return symptom if symptom and holds_together(seen.case.program) else None
+    return failure if failure and holds_together(seen.case.program) else None
 
 
-def _symptom(seen: Observation) -> Symptom | None:
+def _failure(seen: Observation) -> Failure | None:
     if isinstance(seen.compiled, Rejected):
         if seen.output_unverifiable:
             return _invalid("the output does not verify: ", seen.compiled)
@@ -36,6 +36,6 @@ def _by_validator(seen: Observation) -> bool:
     return bool(others) and not any("-to-" in name for name in others)
 
 
-def _invalid(what: str, refusal: Rejected) -> Symptom:
+def _invalid(what: str, refusal: Rejected) -> Failure:
     key = diagnostic_key(refusal.message)
-    return Symptom(Kind.INVALID_OUTPUT, key, what + refusal.message, refusal.log)
+    return Failure(Kind.INVALID_OUTPUT, key, what + refusal.message, refusal.log)

@@ -1,7 +1,7 @@
 """A program breaks a rule, and whoever must reject it did not."""
 
 from ir.program import walk
-from oracles.case import Observation, Symptom
+from oracles.case import Failure, Observation
 from oracles.checks.false_reject import is_in_spec
 from oracles.driver.compiler import VALIDATE, is_validation
 from oracles.driver.outcomes import Accepted, Rejected
@@ -11,7 +11,7 @@ from oracles.spec.rules import Layer
 from oracles.spec.verifier import Violation
 
 
-def check(seen: Observation) -> Symptom | None:
+def check(seen: Observation) -> Failure | None:
     if not seen.verdict.violations or not isinstance(seen.verified, Accepted):
         return None
     pipeline = seen.case.pipeline
@@ -53,6 +53,6 @@ def _is_waived(rule: str, options: str) -> bool:
     )
 
 
-def _missed(violation: Violation, in_pipeline: bool) -> Symptom:
+def _missed(violation: Violation, in_pipeline: bool) -> Failure:
     key, summary = violation.rule.id, violation.message
-    return Symptom(Kind.MISSING_CHECK, key, summary, "", in_pipeline, violation)
+    return Failure(Kind.MISSING_CHECK, key, summary, "", in_pipeline, violation)

@@ -1,11 +1,11 @@
 """Lowered and run, a program does not compute what the spec says."""
 
-from oracles.case import Evidence, Observation, Symptom
+from oracles.case import Evidence, Failure, Observation
 from oracles.kinds import Kind
 from oracles.spec.interpreter import first_difference
 
 
-def check(seen: Observation) -> Symptom | None:
+def check(seen: Observation) -> Failure | None:
     if seen.execution is None:
         return None
     run, actual, log = seen.execution
@@ -16,4 +16,4 @@ def check(seen: Observation) -> Symptom | None:
     else:
         return None
     evidence = Evidence(run, actual or (), difference)
-    return Symptom(Kind.WRONG_RESULT, key, difference, log, evidence=evidence)
+    return Failure(Kind.WRONG_RESULT, key, difference, log, evidence=evidence)

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from ir.parser import ParseError, parse
 from ir.program import Op, Program
 from ir.spelling import lift
-from oracles.case import Evidence, Observation, Symptom
+from oracles.case import Evidence, Failure, Observation
 from oracles.driver.outcomes import Accepted
 from oracles.inputs import predictable_runs
 from oracles.kinds import Kind
@@ -13,7 +13,7 @@ from oracles.meaning import functions_of, has_one_meaning, keeps_values
 from oracles.spec.interpreter import EvaluationError, Malformed, evaluate, first_difference
 
 
-def check(seen: Observation) -> Symptom | None:
+def check(seen: Observation) -> Failure | None:
     case = seen.case
     if not isinstance(seen.reread, Accepted) or not keeps_values(case.pipeline):
         return None
@@ -39,8 +39,8 @@ def check(seen: Observation) -> Symptom | None:
     return None
 
 
-def _wrong(key: str, evidence: Evidence, output: Accepted) -> Symptom:
-    return Symptom(
+def _wrong(key: str, evidence: Evidence, output: Accepted) -> Failure:
+    return Failure(
         Kind.WRONG_RESULT, key, evidence.first_difference, output.output, True, None, evidence
     )
 

@@ -21,8 +21,8 @@ from oracles.driver.outcomes import (
     Accepted,
     Outcome,
     Rejected,
-    breakdown,
     errors,
+    fatal_outcome,
 )
 from oracles.driver.passes import Pipeline, pipeline_text
 from oracles.driver.process import Completed
@@ -61,7 +61,7 @@ class Batch:
     compiler: Compiler
     chunk_size: int = 64
     # After this many crashes and hangs, a call leaves its remaining inputs unrun.
-    breakdowns: float = float("inf")
+    max_fatal: float = float("inf")
     expects_hangs: bool = False  # as among the forms of a case that hangs; it then waits less
     takes_shortcuts = True
 
@@ -101,7 +101,7 @@ class _Job:
         self._flags = [*SPLIT_FLAGS, *flags]
         self._goal = goal
         self._outcomes: list[Outcome | None] = [None] * len(texts)
-        self._breakdowns = 0
+        self._fatal = 0
         # Releases before 20 stop at a chunk's first failure, so its other inputs stay suspect.
         self._reports_every_failure = False
 
@@ -111,7 +111,7 @@ class _Job:
             range(together), self._batch.chunk_size if together > _CHUNKS_A_START else 1
         )
         queue += _chunks(range(together, len(self._texts)), 1)
-        while queue and self._breakdowns < self._batch.breakdowns:
+        while queue and self._fatal < self._batch.max_fatal:
             count = self._worth_one_start(queue)
             queue = self._run(queue[:count], self._batch.chunk_size == 1) + queue[count:]
         return self._outcomes
@@ -131,7 +131,7 @@ class _Job:
         is_patient = can_blame and not self._batch.expects_hangs
         completed = self._start(sources, _PATIENCE_TO_BLAME if is_patient else _PATIENCE)
         *logs, last_log = completed.stderr.split(END_OF_CHUNK)
-        broken = breakdown(completed, last_log)
+        broken = fatal_outcome(completed, last_log)
         outputs = completed.stdout.split(CHUNK_SEPARATOR)
         if broken:
             outputs.pop()  # Cut short, as stdout is buffered.
@@ -152,13 +152,13 @@ class _Job:
         if rest and can_blame:
             failure = broken or Rejected(next(errors(last_log), (0, ""))[1])
             self._outcomes[rest.pop(0)[0]] = failure
-            self._breakdowns += 1
+            self._fatal += 1
         elif rest:
             left = [index for chunk in self._run(_chunks(rest[0], 1), True) for index in chunk]
             rest[:1] = [left] if left else []
         elif broken and innocent:
             # It broke down on its way out and lost output, which a rerun might lose again.
-            self._breakdowns += 1
+            self._fatal += 1
             innocent = []
         size = min(len(innocent) // _CHUNKS_A_START + 1, self._batch.chunk_size)
         return _chunks(innocent, size) + doubtful + rest

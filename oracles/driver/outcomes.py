@@ -48,7 +48,7 @@ def errors(stderr: str) -> Iterator[tuple[int, str]]:
         yield int(chunk_start or 1) - 1 + int(line or 0), message
 
 
-def breakdown(completed: Completed, stderr: str) -> Crashed | Exceeded | None:
+def fatal_outcome(completed: Completed, stderr: str) -> Crashed | Exceeded | None:
     """How a process ended, if not in an orderly way. `stderr` is the part that counts."""
     if completed.exceeded:
         return Exceeded(completed.exceeded, stderr[:_LOG_LIMIT])
@@ -59,7 +59,7 @@ def breakdown(completed: Completed, stderr: str) -> Crashed | Exceeded | None:
 
 def outcome_of(completed: Completed) -> Outcome:
     """The outcome of a process that had one input."""
-    if broken := breakdown(completed, completed.stderr):
+    if broken := fatal_outcome(completed, completed.stderr):
         return broken
     if completed.returncode == 0:
         return Accepted(completed.stdout)

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
-from corpus.records import DiagnosticCase, RunSummary, Sighting
+from corpus.records import DiagnosticCase, Reproducer, RunSummary
 from oracles.kinds import Kind
 
 COMMAND = [sys.executable, "-c", "from fuzz.cli import main; main()"]
@@ -18,9 +18,9 @@ def tosafuzz(*arguments, cwd):
     return subprocess.run(command, cwd=cwd, capture_output=True, text=True)
 
 
-def sighting(signature="SIGFPE in verify", op="tosa.reshape", **changes):
+def reproducer(signature="SIGFPE in verify", op="tosa.reshape", **changes):
     case = f'// RUN: mlir-opt %s --canonicalize\n"{op}"() : () -> ()\n'
-    plain = Sighting(
+    plain = Reproducer(
         kind=Kind.CRASH,
         signature=signature,
         title=signature,

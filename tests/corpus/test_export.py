@@ -17,7 +17,7 @@ from corpus.grouping import first_finding
 from corpus.records import Difference
 from ir.errors import InputError
 from oracles.kinds import Kind
-from tests.corpus.samples import diagnostic, sighting
+from tests.corpus.samples import diagnostic, reproducer
 
 VALIDATE = {
     17: ("--tosa-validate=profile=bi",),
@@ -171,7 +171,7 @@ def fold(op, left, right, operand, result, attributes=""):
 def write_test(folder, kind, text, flags, **changes):
     case = f"// RUN: mlir-opt %s {' '.join(flags)}\n// A comment.\n{text}"
     path = folder / "finding.mlir"
-    path.write_text(failing.failing_test(sighting(kind=kind, case=case, flags=flags, **changes)))
+    path.write_text(failing.failing_test(reproducer(kind=kind, case=case, flags=flags, **changes)))
     return path
 
 
@@ -250,11 +250,11 @@ def test_faults_of_other_builds_may_end_in_success_or_a_clean_error(
 
 def test_an_executed_case_keeps_its_own_checks():
     case = "// RUN: mlir-opt %s --lower | mlir-runner -e main\n// CHECK: 300\nprogram\n"
-    test = failing.failing_test(sighting(kind=Kind.WRONG_RESULT, case=case))
+    test = failing.failing_test(reproducer(kind=Kind.WRONG_RESULT, case=case))
     assert test == case.replace("-e main", "-e main | FileCheck %s")
 
 
 def test_a_finding_with_a_new_title_gets_no_second_test(tmp_path):
-    finding = first_finding(sighting(), "2026-03-01T02:00:00+00:00")
-    retitled = replace(finding, sighting=sighting(title="a simpler case"))
+    finding = first_finding(reproducer(), "2026-03-01T02:00:00+00:00")
+    retitled = replace(finding, reproducer=reproducer(title="a simpler case"))
     assert [failing.export_findings([each], tmp_path) for each in (finding, retitled)] == [1, 0]

@@ -14,14 +14,14 @@ import pytest
 from corpus.grouping import short_id
 from corpus.store import Corpus
 from ir.errors import InputError
-from tests.corpus.samples import sighting
+from tests.corpus.samples import reproducer
 
 ONE, TWO = short_id("one"), short_id("two")
 CHANGES = {
-    "record": lambda corpus: corpus.record(sighting("three")),
-    "variant": lambda corpus: corpus.record(sighting("one", op="tosa.pad")),
+    "record": lambda corpus: corpus.record(reproducer("three")),
+    "variant": lambda corpus: corpus.record(reproducer("one", op="tosa.pad")),
     "new case": lambda corpus: corpus.update(
-        ONE, lambda old: replace(old, count=9, sighting=sighting("one", case="a", output="b"))
+        ONE, lambda old: replace(old, count=9, reproducer=reproducer("one", case="a", output="b"))
     ),
     "merge": lambda corpus: corpus.merge(ONE, TWO),
     "split": lambda corpus: corpus.split(TWO, "tile"),
@@ -42,7 +42,7 @@ def finish(process):
 def contents(path):
     corpus = Corpus.open(path)
     return [
-        (f.id, f.sighting, f.signatures, f.count, [v.sighting for v in corpus.variants(f.id)])
+        (f.id, f.reproducer, f.signatures, f.count, [v.reproducer for v in corpus.variants(f.id)])
         for f in corpus.findings()
     ]
 
@@ -50,7 +50,7 @@ def contents(path):
 @pytest.fixture
 def path(tmp_path):
     corpus = Corpus.open(tmp_path / "findings", create=True)
-    for seen in (sighting("one"), sighting("two"), sighting("two", op="tosa.tile")):
+    for seen in (reproducer("one"), reproducer("two"), reproducer("two", op="tosa.tile")):
         corpus.record(seen)
     return corpus.path
 
@@ -108,7 +108,7 @@ def test_processes_on_one_corpus_lose_and_repeat_nothing(tmp_path):
     def record_all():
         corpus = Corpus.open(tmp_path / "shared", create=True)
         for number in range(20):
-            corpus.record(sighting(f"bug {number}", title=f"{os.getpid()}"))
+            corpus.record(reproducer(f"bug {number}", title=f"{os.getpid()}"))
 
     processes = [start(record_all) for _ in range(3)]
     assert [finish(process) for process in processes] == [0, 0, 0]

@@ -7,7 +7,7 @@ import pytest
 
 from corpus.records import Status
 from corpus.store import Corpus
-from fuzz.replay import replay
+from fuzz.triage.replay import replay
 from oracles.driver.probe import open_compiler
 from oracles.driver.process import Limits
 
@@ -16,15 +16,15 @@ FINDINGS = [
     finding
     for release in sorted(REGRESSIONS.iterdir())
     for finding in Corpus.open(release).findings()
-    if finding.sighting.reproduction_rate == 1
+    if finding.reproducer.reproduction_rate == 1
 ]
 
 
-@pytest.mark.parametrize("finding", FINDINGS, ids=lambda f: f"{f.sighting.compiler}-{f.id}")
+@pytest.mark.parametrize("finding", FINDINGS, ids=lambda f: f"{f.reproducer.compiler}-{f.id}")
 def test_it_still_fails(mlir_opt, finding):
-    release = finding.sighting.compiler.partition(".")[0]
+    release = finding.reproducer.compiler.partition(".")[0]
     compiler = replace(open_compiler(mlir_opt(release), Limits(cpu_seconds=1)), repeatable=False)
-    if compiler.label != finding.sighting.compiler:
-        pytest.skip(f"found on {finding.sighting.compiler}, and this is {compiler.label}")
+    if compiler.label != finding.reproducer.compiler:
+        pytest.skip(f"found on {finding.reproducer.compiler}, and this is {compiler.label}")
     # What a pass does with memory that is not its own varies from run to run.
-    assert any(replay(finding.sighting, compiler).status is Status.FAILS for _ in range(10))
+    assert any(replay(finding.reproducer, compiler).status is Status.FAILS for _ in range(10))

@@ -6,7 +6,7 @@ import pytest
 
 from corpus.store import Corpus
 from fuzz.cli import COMMANDS
-from tests.corpus.samples import COMMAND, sighting, tosafuzz
+from tests.corpus.samples import COMMAND, reproducer, tosafuzz
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -26,7 +26,7 @@ def test_bad_input_is_one_line_and_status_2(tmp_path):
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_a_closed_pipe_is_quiet(flags, tmp_path):
-    Corpus.open(tmp_path / "findings", create=True).record(sighting())
+    Corpus.open(tmp_path / "findings", create=True).record(reproducer())
     reader, writer = os.pipe()
     os.close(reader)
     result = subprocess.run(

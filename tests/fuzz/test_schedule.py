@@ -14,15 +14,15 @@ from fuzz.campaign.planner import Plan
 from fuzz.campaign.schedule import Schedule
 from fuzz.campaign.units import Unit, run_unit
 from fuzz.compilers import CompilerRef, scope_for
+from fuzz.dedup.features import ALL_CONSTANT, Trigger
 from fuzz.engines import Order
-from fuzz.triggers import ALL_CONSTANT, Trigger
 from generators.choices import seeded
 from generators.pipelines import Recipe
 from generators.style import Style
 from oracles.driver.probe import open_compiler
 from oracles.driver.process import Limits
 from oracles.kinds import Kind
-from tests.corpus.samples import sighting
+from tests.corpus.samples import reproducer
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def spending(schedule, fruitful=None):
     for recipe, budget in islice(schedule.units, 400):
         units.append((recipe, budget))
         if fruitful:
-            schedule.credit(sighting(pass_name=fruitful))
+            schedule.credit(reproducer(pass_name=fruitful))
     made = sum(budget * recipe.surplus for recipe, budget in units[200:])
     compiled = sum(budget for _, budget in units[200:])
     folded = sum(
@@ -82,7 +82,7 @@ def test_a_trigger_that_says_too_little_does_not_shut_its_operator_out(compiler)
     def judged(traits):
         parts = (("tosa.abs", traits),)
         trigger = Trigger(Kind.CRASH, "SIGTRAP", "crash", frozenset(), parts, frozenset())
-        recipe = Recipe((("canonicalize", ""),), Style((1,), constant=100, vague=0, faulty=0))
+        recipe = Recipe((("canonicalize", ""),), Style((1,), constant=100, dynamic=0, faulty=0))
         order = Order(0, 50, scope_for([compiler], ("abs",)), recipe.style)
         subjects = ((CompilerRef.of(compiler), Knowledge((trigger,))),)
         unit = Unit("random", order, recipe, 50, 0, bytes(TABLE_SIZE), (), subjects, float("inf"))

@@ -239,12 +239,12 @@ def test_a_finding_is_not_fixed_while_a_variant_fails(triage, tosafuzz, mlir_opt
 
 
 def test_dynamic_sizes_that_must_agree_are_worked_out(triage):
-    vague, exact = "tensor<?x?x?x?xi8>", "tensor<7x3x2x5xi8>"
+    dynamic, exact = "tensor<?x?x?x?xi8>", "tensor<7x3x2x5xi8>"
     negate = f"({exact}, tensor<1xi8>, tensor<1xi8>) -> {exact}"
     found = triage(
-        f"""func.func @f(%a: {vague}) -> {exact} {{
+        f"""func.func @f(%a: {dynamic}) -> {exact} {{
           %z = "tosa.const"() {{values = dense<0> : tensor<1xi8>}} : () -> tensor<1xi8>
-          %0 = "tosa.bitwise_not"(%a) : ({vague}) -> {exact}
+          %0 = "tosa.bitwise_not"(%a) : ({dynamic}) -> {exact}
           %1 = "tosa.negate"(%0, %z, %z) : {negate}
           %2 = "tosa.negate"(%1, %z, %z) : {negate}
           return %2 : {exact}

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings, strategies
 
 from generators.choices import from_bytes, seeded
+from generators.dynamic_types import hide_sizes
 from generators.faults import inject
 from generators.programs import MAX_LENGTH, generate, generate_many, scope_of
 from generators.registry import GENERATORS
 from generators.strategies import samples
 from generators.style import VALID, Style
-from generators.vagueness import blur
 from ir.attributes import Array
 from ir.edit import constants_in, values_in, with_function
 from ir.errors import InputError
@@ -59,11 +59,11 @@ def test_a_valid_program_verifies(sample):
 
 
 @settings(max_examples=300)
-@given(samples(SCOPE, Style(vague=0, faulty=0)), SEEDS)
+@given(samples(SCOPE, Style(dynamic=0, faulty=0)), SEEDS)
 def test_vaguer_types_break_no_structure_rule(sample, seed):
     function = sample.program.ops[-1]
-    vaguer = with_function(sample.program, function, blur(function, seeded(seed)))
-    assert structure_faults(vaguer) <= structure_faults(sample.program)
+    made_dynamic = with_function(sample.program, function, hide_sizes(function, seeded(seed)))
+    assert structure_faults(made_dynamic) <= structure_faults(sample.program)
 
 
 @given(samples(SCOPE, VALID), SEEDS)
@@ -102,7 +102,7 @@ def one_fault_away():
         families[OPERATORS[name].family].append(name)
     choices, style = (
         seeded(0),
-        Style(lengths=(1,), constant=40, unusual=0, loose=0, vague=20, faulty=0),
+        Style(lengths=(1,), constant=40, off_spec_types=0, off_spec_forms=0, dynamic=20, faulty=0),
     )
     pairs, intricate = (
         [],

@@ -9,7 +9,7 @@ import pytest
 from fuzz.campaign.echoes import is_echo
 from fuzz.compilers import offer_of, pipeline_of, scope_for
 from generators.choices import seeded
-from generators.old_forms import loosen
+from generators.old_forms import in_old_forms
 from generators.pipelines import lowering
 from generators.programs import generate_many
 from generators.style import VALID, Style
@@ -46,7 +46,7 @@ def gist(outcome):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_a_batch_says_what_a_process_for_each_input_does(compiler, release):
-    inputs = texts(compiler(release), Style(vague=0, loose=0, faulty=50), 70)
+    inputs = texts(compiler(release), Style(dynamic=0, off_spec_forms=0, faulty=50), 70)
     batch, alone = Batch(compiler(release), chunk_size=16), Alone(compiler(release))
     expected = list(map(gist, alone.compile(inputs, (Pass("cse"),))))
     assert len(set(expected)) > 2
@@ -116,8 +116,8 @@ def test_verdicts_on_22(compiler, backend, program, passes, kind):
     named = lowering(offer_of(compiler(22))) if passes == "run" else [(passes, "")]
     case = Case(program, pipeline_of(named, compiler(22)), executed=passes == "run", attempts=100)
     (seen,) = observe([case], backend(compiler(22)))
-    symptom = diagnose(seen)
-    assert (symptom and symptom.kind) == kind
+    failure = diagnose(seen)
+    assert (failure and failure.kind) == kind
     assert (seen.execution is not None) == (passes == "run")
 
 
@@ -183,7 +183,7 @@ def test_old_forms_reach_what_1_0_cannot_say_and_are_never_blamed_on_a_rule(comp
     old, choices = compiler(19), seeded(0)
     style = replace(VALID, lengths=(1,), long=0)
     samples = islice(generate_many(choices, scope_for([old], ("pad", "transpose")), style), 400)
-    cases = [Case(loosen(program, old.spelling, choices)) for program, _ in samples]
+    cases = [Case(in_old_forms(program, old.spelling, choices)) for program, _ in samples]
     accepted = [s for s in observe(cases, Batch(old)) if s and isinstance(s.verified, Accepted)]
     assert {name for seen in accepted for name in seen.verdict.unknown} >= {
         "tosa.pad in an older form",

@@ -1,4 +1,4 @@
-"""Static types in place of vague ones, and right result shapes in place of wrong ones."""
+"""Static types in place of dynamic ones, and right result shapes in place of wrong ones."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +14,7 @@ _MAX_RANK = 6
 
 
 def _exact_values(case: Case, function: Op) -> dict[str, Value]:
-    """For each value whose type is vague or wrong, the most exact one that can be worked out."""
+    """For each value whose type is dynamic or wrong, the most exact one that can be worked out."""
     constants = constants_in((function,))
     exact: dict[str, Value] = {}
 
@@ -52,7 +52,7 @@ def sharpen(case: Case, function: Op) -> Iterator[Case]:
     for names in groups:
         if chosen := {name: exact[name] for name in exact if name in names}:
             yield changed(case, function, rewrite(function, chosen))
-    # A rank without sizes is less vague than no rank.
+    # A rank without sizes is less dynamic than no rank.
     ranked = {
         value.name: Value(value.name, Tensor((None,) * len(type.shape or ()), type.element))
         for value in values_in((function,))

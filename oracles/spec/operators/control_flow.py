@@ -68,7 +68,7 @@ def _match(site: Site, rule: Rule, found: Sequence[Value], expected: Sequence[Va
 
 
 def _check_one_shape(site: Site, *lists: Sequence[Value]) -> None:
-    """Lists that each match a vague one may still differ from each other."""
+    """Lists that each match a dynamic one may still differ from each other."""
     for values in zip(*lists, strict=False):
         common = None
         for shape in [value.type.shape for value in values if isinstance(value.type, Tensor)]:

@@ -5,7 +5,7 @@ import pytest
 from corpus.store import Corpus
 from oracles.driver.probe import open_compiler
 from oracles.driver.process import Limits
-from tests.corpus.samples import diagnostic, run_summary, sighting, tosafuzz
+from tests.corpus.samples import diagnostic, reproducer, run_summary, tosafuzz
 
 
 @pytest.fixture
@@ -14,7 +14,7 @@ def export(tmp_path):
     for label in ("22.1.8", "19.1.7"):
         corpus.add_diagnostic(diagnostic("one thing", compiler=label))
         corpus.add_diagnostic(diagnostic("another matter", compiler=label))
-        corpus.record(sighting(f"bug of {label}", compiler=label))
+        corpus.record(reproducer(f"bug of {label}", compiler=label))
         corpus.add_run(run_summary(compilers=(label,)))
     return lambda *flags: tosafuzz("export", "--json", "--to", "t/a.mlir", *flags, cwd=tmp_path)
 

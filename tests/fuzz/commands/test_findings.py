@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from corpus.records import State
 from corpus.store import Corpus
 from oracles.kinds import Kind
-from tests.corpus.samples import HOSTILE, sighting, tosafuzz
+from tests.corpus.samples import HOSTILE, reproducer, tosafuzz
 
 
 @pytest.fixture
@@ -21,16 +21,16 @@ def cli(tmp_path):
 
 
 def test_list_filters_and_points_at_the_case(corpus, cli, tmp_path):
-    corpus.record(sighting())
-    hang, _ = corpus.record(sighting("slow", kind=Kind.HANG))
+    corpus.record(reproducer())
+    hang, _ = corpus.record(reproducer("slow", kind=Kind.HANG))
     [listed] = json.loads(cli("list", "--kind", "hang", "--json").stdout)["findings"]
     assert (listed["id"], listed["ops"], listed["rule"]) == (hang.id, ["tosa.reshape"], None)
-    assert (tmp_path / listed["case"]).read_text() == hang.sighting.case
+    assert (tmp_path / listed["case"]).read_text() == hang.reproducer.case
     assert cli("list", "--state", "fixed").stdout == "No findings.\n"
 
 
 def test_untrusted_text_does_not_reach_the_terminal(corpus, cli):
-    finding, _ = corpus.record(sighting(title=f"[red]a\n{HOSTILE}", output=HOSTILE))
+    finding, _ = corpus.record(reproducer(title=f"[red]a\n{HOSTILE}", output=HOSTILE))
     table = cli("list").stdout
     assert len(table.splitlines()) == 2
     for text in (table, cli("show", finding.id).stdout):
@@ -39,7 +39,7 @@ def test_untrusted_text_does_not_reach_the_terminal(corpus, cli):
 
 
 def test_the_draft_has_what_maintainers_ask_for(corpus, cli):
-    seen = sighting(rule="reshape.count", compiler_version="LLVM 24 (abc123)", output="```\n<b>")
+    seen = reproducer(rule="reshape.count", compiler_version="LLVM 24 (abc123)", output="```\n<b>")
     draft = cli("show", corpus.record(seen)[0].id[:4], "--markdown").stdout
     blocks = [token.content for token in MarkdownIt().parse(draft) if token.type == "fence"]
     assert blocks == [
@@ -53,7 +53,7 @@ def test_the_draft_has_what_maintainers_ask_for(corpus, cli):
 
 
 def test_muting_needs_a_reason(corpus, cli):
-    finding, _ = corpus.record(sighting())
+    finding, _ = corpus.record(reproducer())
     assert cli("mark", finding.id, "muted").returncode == 2
     assert corpus.get(finding.id) == finding
     cli("mark", finding.id, "muted", "by design")
@@ -62,7 +62,7 @@ def test_muting_needs_a_reason(corpus, cli):
 
 
 def test_merge_then_split(corpus, cli):
-    one, two = (corpus.record(sighting(name))[0] for name in ("one", "two"))
+    one, two = (corpus.record(reproducer(name))[0] for name in ("one", "two"))
     assert cli("merge", one.id, one.id).returncode == 2
     cli("merge", one.id, two.id)
     assert len(corpus.findings()) == 1

@@ -12,7 +12,7 @@ from selenium.webdriver.support.select import Select
 from corpus.records import Difference, State
 from corpus.store import Corpus
 from oracles.kinds import Kind
-from tests.corpus.samples import HOSTILE, run_summary, sighting, tosafuzz
+from tests.corpus.samples import HOSTILE, reproducer, run_summary, tosafuzz
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def reports(tmp_path_factory):
     corpus = Corpus.open(folder / "findings", create=True)
 
     def add(state, *arguments, **changes):
-        finding, _ = corpus.record(sighting(*arguments, **changes))
+        finding, _ = corpus.record(reproducer(*arguments, **changes))
         return corpus.update(finding.id, lambda old: replace(old, state=state)).id
 
     add(State.NEW, HOSTILE, case=f"```\n{HOSTILE}", output=HOSTILE * 30, rule=HOSTILE)

@@ -52,14 +52,14 @@ BINARY = {
 
 def chain(element, inputs, steps):
     """A program of (operator, operand numbers) steps that returns every value."""
-    vague = Tensor((None,), element)
-    arguments = tuple(Value(f"%{number}", vague) for number in range(len(inputs)))
+    dynamic = Tensor((None,), element)
+    arguments = tuple(Value(f"%{number}", dynamic) for number in range(len(inputs)))
     shift = Value("%shift", Tensor((1,), "i8"))
     ops = [Op("tosa.const", (), (shift,), {"values": Dense(shift.type, (0,))})]
     values = list(arguments)
     for name, numbers in steps:
         operands = tuple(values[number] for number in numbers) + (shift,) * (name == "mul")
-        values.append(Value(f"%{len(values)}", vague))
+        values.append(Value(f"%{len(values)}", dynamic))
         ops.append(Op(f"tosa.{name}", operands, (values[-1],), {"axis": Scalar(0, "i32")}))
     program = Program((function("main", arguments, tuple(ops), tuple(values)),))
     return evaluate(program, arguments=[dense(element, each) for each in inputs])

@@ -113,8 +113,8 @@ def test_vaguer_types_break_no_structure_rule(program):
     *before, last, _ = body.ops
     values, count = last.operands + last.results, len(last.operands)
     for types in product(*(_vaguer(value.type) for value in values)):
-        vague = tuple(Value(value.name, type) for value, type in zip(values, types, strict=True))
-        changed = replace(last, operands=vague[:count], results=vague[count:])
+        dynamic = tuple(Value(value.name, type) for value, type in zip(values, types, strict=True))
+        changed = replace(last, operands=dynamic[:count], results=dynamic[count:])
         main = function("main", body.arguments, (*before, changed), ())
         rules = broken(Program((*program.ops[:-1], main)))
         assert not [rule for rule in rules if RULES[rule].layer is Layer.STRUCTURE], types

@@ -14,7 +14,7 @@ from ir.attributes import Dense
 from ir.elements import describe
 from ir.program import CONSTANTS, Op
 from ir.types import Tensor, Type
-from oracles.case import Observation, Symptom
+from oracles.case import Failure, Observation
 from oracles.checks.crash import tells_the_place
 from oracles.checks.false_reject import SILENT
 from oracles.kinds import Kind
@@ -22,7 +22,7 @@ from oracles.spec.operators import OPERATORS
 
 
 class TypeTrait(IntFlag):
-    VAGUE = auto()
+    DYNAMIC = auto()
     UNRANKED = auto()
     RANK_ZERO = auto()
     FLOAT = auto()
@@ -43,10 +43,10 @@ CONSTANT, ALL_CONSTANT, RESOURCE, FROM_ARITH, RUNTIME_PARAMETER, RESOURCE_PARAME
     1 << 2 * RESULT_SHIFT + bit for bit in range(6)
 )
 _FLOAT_ANYWHERE = int(TypeTrait.FLOAT | TypeTrait.FLOAT << RESULT_SHIFT)
-_VAGUENESS = int(TypeTrait.VAGUE | TypeTrait.UNRANKED)
-ANY_VAGUE = int(TypeTrait.VAGUE | TypeTrait.VAGUE << RESULT_SHIFT)
+_DYNAMIC_OR_UNRANKED = int(TypeTrait.DYNAMIC | TypeTrait.UNRANKED)
+ANY_DYNAMIC = int(TypeTrait.DYNAMIC | TypeTrait.DYNAMIC << RESULT_SHIFT)
 # The traits that lead a pass down another path, as opposed to the same one with other numbers.
-_ODD_TYPES = _VAGUENESS | int(TypeTrait.RANK_ZERO | TypeTrait.QUANTIZED)
+_ODD_TYPES = _DYNAMIC_OR_UNRANKED | int(TypeTrait.RANK_ZERO | TypeTrait.QUANTIZED)
 _ODD_SOURCES = ALL_CONSTANT | RESOURCE | RUNTIME_PARAMETER | RESOURCE_PARAMETER
 ODDITIES = _ODD_TYPES | _ODD_TYPES << RESULT_SHIFT | _ODD_SOURCES
 _FLOAT_TRAITS = {
@@ -65,7 +65,7 @@ FOLDING_PASS = "canonicalize"
 @dataclass(frozen=True, slots=True)
 class Trigger:
     kind: Kind
-    key: str  # of the symptom
+    key: str  # of the failure
     signature: str  # of the finding; empty for a failure that could not be confirmed
     passes: frozenset[str]
     parts: tuple[tuple[str, int], ...]  # an operator or a family, and the traits that it needs
@@ -89,7 +89,7 @@ def type_traits(type: Type) -> int:
         return 0
     traits = TypeTrait(0)
     if not type.is_static:
-        traits |= TypeTrait.VAGUE | (TypeTrait.UNRANKED if type.shape is None else 0)
+        traits |= TypeTrait.DYNAMIC | (TypeTrait.UNRANKED if type.shape is None else 0)
     elif not type.shape:
         traits |= TypeTrait.RANK_ZERO
     kind, bits, _, _ = describe(type.element)
@@ -114,7 +114,7 @@ def _traits(op: Op, constants: dict[str, Op]) -> int:
         source = constants.get(name)
         if position in parameters:
             if source is None:
-                traits |= RUNTIME_PARAMETER | type_traits(type) & _VAGUENESS
+                traits |= RUNTIME_PARAMETER | type_traits(type) & _DYNAMIC_OR_UNRANKED
             elif _is_resource(source):
                 traits |= RESOURCE_PARAMETER
             continue
@@ -149,22 +149,22 @@ def parts_of(seen: Observation) -> tuple[tuple[str, int], ...]:
     return tuple(dict.fromkeys((op.name, _traits(op, constants)) for op in chosen))
 
 
-def trigger_of(seen: Observation, symptom: Symptom, signature: str) -> Trigger:
+def trigger_of(seen: Observation, failure: Failure, signature: str) -> Trigger:
     passes = frozenset(step.name for step in seen.case.pipeline)
-    if symptom.violation:
-        culprit = ((symptom.violation.op.name, 0),)
-        return Trigger(symptom.kind, symptom.key, signature, passes, culprit, frozenset())
-    if symptom.kind is Kind.HANG and len(parts_of(seen)) == 1 and (unranked := unranked_part(seen)):
+    if failure.violation:
+        culprit = ((failure.violation.op.name, 0),)
+        return Trigger(failure.kind, failure.signature, signature, passes, culprit, frozenset())
+    if failure.kind is Kind.HANG and len(parts_of(seen)) == 1 and (unranked := unranked_part(seen)):
         # Hangs cost too much to reduce far, so their other traits prove nothing.
-        return Trigger(symptom.kind, symptom.key, signature, passes, (unranked,), frozenset())
+        return Trigger(failure.kind, failure.signature, signature, passes, (unranked,), frozenset())
     # Reduction ends at f32 whenever it can, so f32 proves nothing. But arithmetic differs by type.
-    ignored = 0 if symptom.kind is Kind.WRONG_RESULT else _FLOAT_ANYWHERE
-    if symptom.kind is Kind.INVALID_OUTPUT and any(t & ANY_VAGUE for _, t in parts_of(seen)):
+    ignored = 0 if failure.kind is Kind.WRONG_RESULT else _FLOAT_ANYWHERE
+    if failure.kind is Kind.INVALID_OUTPUT and any(t & ANY_DYNAMIC for _, t in parts_of(seen)):
         ignored = ~(ODDITIES | CONSTANT)  # The message will tell another bug from this one.
     # Any operator that makes a shape stands for all that do.
     parts = [("shape", 0) if family_of(part[0]) == "shape" else part for part in parts_of(seen)]
     needed = tuple(dict.fromkeys((name, traits & ~ignored) for name, traits in reversed(parts)))
-    return Trigger(symptom.kind, symptom.key, signature, passes, needed, telling_rules(seen))
+    return Trigger(failure.kind, failure.signature, signature, passes, needed, telling_rules(seen))
 
 
 def unranked_part(seen: Observation) -> tuple[str, int] | None:
@@ -199,15 +199,17 @@ class TriggerIndex:
                     if not trigger.parts[0][1] & ~traits and _has_rest(trigger, seen):
                         yield trigger
 
-    def explanation(self, seen: Observation, symptom: Symptom) -> Trigger | None:
-        """The known trigger that accounts for a symptom."""
+    def explanation(self, seen: Observation, failure: Failure) -> Trigger | None:
+        """The known trigger that accounts for a failure."""
         passes = {step.name for step in seen.case.pipeline}
         # Among several operators, the message for bad output depends on those around the culprit.
-        any_message = symptom.kind is Kind.INVALID_OUTPUT and len(main_ops(seen.case.program)) > 1
+        any_message = failure.kind is Kind.INVALID_OUTPUT and len(main_ops(seen.case.program)) > 1
         for trigger in self.matching(seen):
-            same = trigger.kind is symptom.kind and (any_message or trigger.key == symptom.key)
+            same = trigger.kind is failure.kind and (
+                any_message or trigger.key == failure.signature
+            )
             # A crash site speaks for itself, and what folding gets wrong shows in most passes.
-            anywhere = tells_the_place(symptom)
+            anywhere = tells_the_place(failure)
             if same and (anywhere or trigger.passes - {FOLDING_PASS} <= passes):
                 return trigger
         return None

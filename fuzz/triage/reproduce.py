@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from corpus.records import Sighting
-from fuzz.bug_reports import BugReport
-from fuzz.case_files import noted_inputs
+from corpus.records import Reproducer
 from fuzz.compilers import offer_of, pipeline_of
-from fuzz.investigation import FLAKY_TRIES, failure_of, investigate
-from fuzz.reduction.reducer import Failure, Reducer, is_same_failure
-from fuzz.replay import takes_flags
+from fuzz.reduction.confirm import FLAKY_TRIES
+from fuzz.reduction.minimize import investigate
+from fuzz.reduction.reducer import FailingCase, Reducer, failure_of, is_same_failure
+from fuzz.triage.case_file import noted_inputs
+from fuzz.triage.inputs import BugReport
+from fuzz.triage.replay import takes_flags
 from generators.pipelines import VALIDATION, fuzzed_passes, lowering
 from ir.attributes import Dense
 from ir.errors import InputError
@@ -47,7 +48,7 @@ _UNREGISTERED = "--allow-unregistered-dialect"
 
 @dataclass(frozen=True)
 class Triage:
-    sightings: list[Sighting]  # the most severe first, then others, and bugs met on the way
+    reproducers: list[Reproducer]  # the most severe first, then others, and bugs met on the way
     remark: str = ""  # why there is none
 
 
@@ -61,8 +62,10 @@ def triage(report: BugReport, flags: Sequence[str] | None, compilers: Sequence[C
         except InputError as error:
             problems.append(error)
             continue
-        if sightings := [sighting for failure in failures for sighting in _sightings(failure)]:
-            unique = {sighting.signature: sighting for sighting in reversed(sightings)}
+        if reproducers := [
+            reproducer for failing in failures for reproducer in _reproducers(failing)
+        ]:
+            unique = {reproducer.signature: reproducer for reproducer in reversed(reproducers)}
             return Triage(list(reversed(unique.values())))
         remark = remark or refusal
     if len(problems) == len(compilers):
@@ -72,7 +75,7 @@ def triage(report: BugReport, flags: Sequence[str] | None, compilers: Sequence[C
 
 def _failures(
     report: BugReport, flags: Sequence[str] | None, compiler: Compiler
-) -> tuple[list[Failure], str]:
+) -> tuple[list[FailingCase], str]:
     commands = [flags] if flags is not None else report.commands
     if flags is None:
         for command in commands:
@@ -93,13 +96,13 @@ def _failures(
             continue
         respelled = Case(program, inputs=_inputs(text, program), attempts=_INPUT_ATTEMPTS)
         forms = [respelled, Case(program, verbatim=text)]
-        if failure := _first_failure(forms[not program.ops :], templates, compiler):
-            failures.append(failure)
+        if failing := _first_failure(forms[not program.ops :], templates, compiler):
+            failures.append(failing)
         elif not remark:
             remark = _why_none(forms, compiler)
     if not failures and not remark:
         raise unreadable[0] if unreadable else InputError(f"{report.path}: holds no MLIR operation")
-    return sorted(failures, key=lambda failure: failure[1].kind.severity), remark
+    return sorted(failures, key=lambda failing: failing[1].kind.severity), remark
 
 
 def _inputs(text: str, program: Program) -> dict[str, Dense]:
@@ -108,8 +111,8 @@ def _inputs(text: str, program: Program) -> dict[str, Dense]:
         return noted
     for function in functions_of(program)[:1]:
         types = [argument.type for argument in function.regions[0].arguments]
-        is_vague = any(isinstance(type, Tensor) and not type.is_static for type in types)
-        if is_vague and not any(predictable_runs(program, function, {}, _GUESSES)):
+        is_dynamic = any(isinstance(type, Tensor) and not type.is_static for type in types)
+        if is_dynamic and not any(predictable_runs(program, function, {}, _GUESSES)):
             return fitting_inputs(program, function)
     return {}
 
@@ -181,7 +184,9 @@ def _usual(compiler: Compiler) -> list[Case]:
     return cases
 
 
-def _first_failure(forms: list[Case], templates: list[Case], compiler: Compiler) -> Failure | None:
+def _first_failure(
+    forms: list[Case], templates: list[Case], compiler: Compiler
+) -> FailingCase | None:
     """The program respelled for this compiler is tried first, and then the text as it is."""
     for form in forms:
         found = None if templates else _failure(form, compiler)
@@ -191,8 +196,8 @@ def _first_failure(forms: list[Case], templates: list[Case], compiler: Compiler)
                 for t in templates or _usual(compiler)
                 if not (t.executed and form.verbatim)
             ]
-            failures = [failure for case in cases if (failure := _failure(case, compiler))]
-            found = min(failures, key=lambda failure: failure[1].kind.severity, default=None)
+            failures = [failing for case in cases if (failing := _failure(case, compiler))]
+            found = min(failures, key=lambda failing: failing[1].kind.severity, default=None)
         if found:
             return found
         if not templates and form.verbatim is None and _is_accepted(form, compiler):
@@ -203,14 +208,14 @@ def _first_failure(forms: list[Case], templates: list[Case], compiler: Compiler)
         seen = prepare(case, compiler)
         assert seen is not None
         (seen.compiled,) = Alone(compiler).compile([seen.text], case.pipeline, case.extra_flags)
-        if symptom := crash.check(seen):
-            return seen, symptom
+        if failure := crash.check(seen):
+            return seen, failure
     return None
 
 
-def _failure(case: Case, compiler: Compiler) -> Failure | None:
-    failure = failure_of(case, Alone(compiler))
-    return failure if failure and (not case.verbatim or failure[1].kind in _EVIDENT_KINDS) else None
+def _failure(case: Case, compiler: Compiler) -> FailingCase | None:
+    failing = failure_of(case, Alone(compiler))
+    return failing if failing and (not case.verbatim or failing[1].kind in _EVIDENT_KINDS) else None
 
 
 def _is_accepted(case: Case, compiler: Compiler) -> bool:
@@ -227,33 +232,39 @@ def _why_none(forms: list[Case], compiler: Compiler) -> str:
     return f"{compiler.label} handles it without fault"
 
 
-def _sightings(failure: Failure) -> list[Sighting]:
+def _reproducers(failing: FailingCase) -> list[Reproducer]:
     """The finding for a failure, then those for other crashes that reducing it came across."""
-    seen, symptom = failure
+    seen, failure = failing
     compiler = seen.compiler
     if seen.case.verbatim and seen.case.program.ops:
         # What cannot be respelled may still be reduced as a program, in its own spelling.
         with suppress(ParseError):
             as_written = replace(seen.case, program=parse(seen.case.verbatim), verbatim=None)
-            tries = FLAKY_TRIES if symptom.kind is Kind.CRASH else 1
+            tries = FLAKY_TRIES if failure.kind is Kind.CRASH else 1
             again = next(
                 filter(None, (failure_of(as_written, Alone(compiler)) for _ in range(tries))), None
             )
-            if again and is_same_failure(again[1], symptom):
-                failure = seen, symptom = again
-    repeats = (failure_of(seen.case, Alone(compiler), symptom.in_pipeline) for _ in range(2))
-    flaky = symptom.kind is Kind.CRASH and not all(repeats)
+            if again and is_same_failure(again[1], failure):
+                failing = seen, failure = again
+    repeats = (failure_of(seen.case, Alone(compiler), failure.in_pipeline) for _ in range(2))
+    flaky = failure.kind is Kind.CRASH and not all(repeats)
     in_batch = None if flaky or seen.case.verbatim else failure_of(seen.case, Batch(compiler, 1))
     reducer = Reducer(
         compiler,
         time.time() + _REDUCTION_SECONDS,
-        batched=in_batch is not None and is_same_failure(in_batch[1], symptom),
+        batched=in_batch is not None and is_same_failure(in_batch[1], failure),
         gives_up=False,
         budget=_CRASH_BUDGET,
         tries=FLAKY_TRIES // 2 if flaky else 1,
     )
-    conclusions = investigate([failure], reducer)
-    met = {other.key: (seen, other) for seen, other in reducer.met if other.key != symptom.key}
+    conclusions = investigate([failing], reducer)
+    met = {
+        other.signature: (seen, other)
+        for seen, other in reducer.met
+        if other.signature != failure.signature
+    }
     for other in list(met.values())[:_OTHER_CRASHES]:
         conclusions += investigate([other], reducer)
-    return [c.sighting for c in conclusions if c and c.sighting and c.sighting.reproduction_rate]
+    return [
+        c.reproducer for c in conclusions if c and c.reproducer and c.reproducer.reproduction_rate
+    ]

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from corpus.records import Finding, Sighting, State, Status, now
-from fuzz.case_files import stored_case
-from fuzz.investigation import FLAKY_TRIES
-from fuzz.signatures import alias_of, signature_of
-from fuzz.triggers import Trigger, trigger_of
+from corpus.records import Finding, Reproducer, State, Status, now
+from fuzz.dedup.features import Trigger, trigger_of
+from fuzz.dedup.signature import alias_of, signature_of
+from fuzz.reduction.confirm import FLAKY_TRIES
+from fuzz.triage.case_file import stored_case
 from oracles.case import Case, Observation
 from oracles.checks import diagnose
 from oracles.driver.alone import Alone
@@ -31,73 +31,75 @@ _NOT_APPLICABLE = Replayed(Status.NOT_APPLICABLE)
 _IF_FAILING = {State.NEW: State.KNOWN, State.REGRESSED: State.KNOWN, State.FIXED: State.REGRESSED}
 
 
-def replay_all(sightings: Sequence[Sighting], compiler: Compiler) -> Iterator[Replayed]:
+def replay_all(reproducers: Sequence[Reproducer], compiler: Compiler) -> Iterator[Replayed]:
     """A case that still fails in a shared process is spared one of its own."""
     answers: dict[int, Replayed] = {}
     for past_verifier in (False, True):
         cases = {
             index: replace(case, verbatim=None)
-            for index, sighting in enumerate(sightings)
-            if sighting.kind not in (Kind.CRASH, Kind.HANG)
-            and (sighting.kind in (Kind.WRONG_RESULT, Kind.INVALID_OUTPUT)) == past_verifier
-            and (case := _applicable_case(sighting, compiler))
+            for index, reproducer in enumerate(reproducers)
+            if reproducer.kind not in (Kind.CRASH, Kind.HANG)
+            and (reproducer.kind in (Kind.WRONG_RESULT, Kind.INVALID_OUTPUT)) == past_verifier
+            and (case := _applicable_case(reproducer, compiler))
         }
-        backend = Batch(compiler, chunk_size=1, breakdowns=2)
+        backend = Batch(compiler, chunk_size=1, max_fatal=2)
         observations = observe(list(cases.values()), backend, expect_accepted=past_verifier)
         for index, seen in zip(cases, observations, strict=True):
-            if (answer := _failing(seen, sightings[index])) and (
-                sightings[index].signature in answer.signatures
+            if (answer := _failing(seen, reproducers[index])) and (
+                reproducers[index].signature in answer.signatures
             ):
                 answers[index] = answer
-    for index, sighting in enumerate(sightings):
-        yield answers.get(index) or replay(sighting, compiler)
+    for index, reproducer in enumerate(reproducers):
+        yield answers.get(index) or replay(reproducer, compiler)
 
 
-def replay(sighting: Sighting, compiler: Compiler) -> Replayed:
-    if (case := _applicable_case(sighting, compiler)) is None:
+def replay(reproducer: Reproducer, compiler: Compiler) -> Replayed:
+    if (case := _applicable_case(reproducer, compiler)) is None:
         return _NOT_APPLICABLE
     respelled = [replace(case, verbatim=None)] if case.program.ops else []
     # A crash may need the very text, as one in the parser does.
-    forms = respelled + ([case] if sighting.kind is Kind.CRASH else [])
+    forms = respelled + ([case] if reproducer.kind is Kind.CRASH else [])
     first = None
-    for form in forms * (FLAKY_TRIES if sighting.reproduction_rate < 1 else 1):
+    for form in forms * (FLAKY_TRIES if reproducer.reproduction_rate < 1 else 1):
         (seen,) = observe([form], Alone(compiler))
-        if answer := _failing(seen, sighting):
+        if answer := _failing(seen, reproducer):
             return answer
         if form is forms[0]:
             first = seen
-    return Replayed(Status.PASSES) if first and _was_tested(first, sighting) else _NOT_APPLICABLE
+    return Replayed(Status.PASSES) if first and _was_tested(first, reproducer) else _NOT_APPLICABLE
 
 
-def _applicable_case(sighting: Sighting, compiler: Compiler) -> Case | None:
-    case = stored_case(sighting, compiler)
+def _applicable_case(reproducer: Reproducer, compiler: Compiler) -> Case | None:
+    case = stored_case(reproducer, compiler)
     if case is None or any(step.name not in compiler.passes for step in case.pipeline):
         return None
-    rule = RULES.get(sighting.rule or "")
-    if sighting.kind is Kind.MISSING_CHECK and (not rule or rule.since > compiler.spelling.release):
+    rule = RULES.get(reproducer.rule or "")
+    if reproducer.kind is Kind.MISSING_CHECK and (
+        not rule or rule.since > compiler.spelling.release
+    ):
         return None
     return case
 
 
-def _failing(seen: Observation | None, sighting: Sighting) -> Replayed | None:
+def _failing(seen: Observation | None, reproducer: Reproducer) -> Replayed | None:
     """The answer, if what was seen is the finding: the same kind of failure, or the same cause."""
-    if seen is None or (symptom := diagnose(seen)) is None:
+    if seen is None or (failure := diagnose(seen)) is None:
         return None
-    signature, alias = signature_of(seen, symptom), alias_of(seen, symptom)
-    same_rule = symptom.kind is not Kind.MISSING_CHECK or symptom.key == sighting.rule
+    signature, alias = signature_of(seen, failure), alias_of(seen, failure)
+    same_rule = failure.kind is not Kind.MISSING_CHECK or failure.signature == reproducer.rule
     # One case has one cause, whatever an earlier version called it.
-    if not (symptom.kind is sighting.kind and same_rule) and not (alias and sighting.alias):
+    if not (failure.kind is reproducer.kind and same_rule) and not (alias and reproducer.alias):
         return None
     signatures = (signature, alias) if alias else (signature,)
-    return Replayed(Status.FAILS, trigger_of(seen, symptom, signature), signatures)
+    return Replayed(Status.FAILS, trigger_of(seen, failure, signature), signatures)
 
 
-def _was_tested(seen: Observation, sighting: Sighting) -> bool:
+def _was_tested(seen: Observation, reproducer: Reproducer) -> bool:
     """Whether the case got as far as its bug, or was stopped for a reason that mends it."""
     if isinstance(seen.verified, Rejected):
         rightly = bool(seen.verdict.violations) and not seen.verdict.unknown
-        return rightly or (sighting.kind is Kind.FALSE_REJECT and bool(sighting.rule))
-    if sighting.kind is Kind.MISSING_CHECK:
+        return rightly or (reproducer.kind is Kind.FALSE_REJECT and bool(reproducer.rule))
+    if reproducer.kind is Kind.MISSING_CHECK:
         return isinstance(seen.compiled, Rejected) and takes_flags(seen.case, seen.compiler)
     if isinstance(seen.compiled, Rejected):
         return takes_flags(seen.case, seen.compiler)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from fuzz.bug_reports import MAX_BYTES, read_report, read_text, report_files
+from fuzz.triage.inputs import MAX_BYTES, read_report, read_text, report_files
 from ir.errors import InputError
 from oracles.driver.process import execute
 

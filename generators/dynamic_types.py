@@ -10,7 +10,7 @@ _RIGID = frozenset({"tensor.from_elements", "tensor.collapse_shape", "tensor.exp
 _NEED_RANKS = frozenset({"tensor.extract", "tensor.reshape"})
 
 
-def blur(function: Op, choices: Choices) -> Op:
+def hide_sizes(function: Op, choices: Choices) -> Op:
     """Hides sizes or ranks: of the last results, of one value, or of many."""
     body = function.regions[0]
     fixed: set[str] = set()
@@ -38,13 +38,15 @@ def blur(function: Op, choices: Choices) -> Op:
     manner = choices.pick((0, 1, 2, 2, 3, 4, 5, 5))
     axis = choices.below(4)
     changes = {
-        value.name: Value(value.name, vaguer(value, choices, manner, axis, value.name in ranked))
+        value.name: Value(
+            value.name, made_dynamic(value, choices, manner, axis, value.name in ranked)
+        )
         for value in values
     }
     return rewrite(function, changes)
 
 
-def vaguer(value: Value, choices: Choices, manner: int, axis: int, keep_rank: bool) -> Tensor:
+def made_dynamic(value: Value, choices: Choices, manner: int, axis: int, keep_rank: bool) -> Tensor:
     assert isinstance(value.type, Tensor)
     shape, element = value.type
     if shape is None or (manner == 5 and not keep_rank):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from corpus.export.lit import opt_command
-from corpus.records import Difference, Sighting
+from corpus.records import Difference, Reproducer
 from ir.attributes import Dense
 from ir.edit import constants_in, rewrite, values_in
 from ir.parser import ParseError, parse
@@ -15,7 +15,7 @@ from ir.printer import print_attribute, print_program
 from ir.program import Program, Value
 from ir.spelling import lift, spell
 from oracles import harness
-from oracles.case import Case, Evidence, Observation, Symptom
+from oracles.case import Case, Evidence, Failure, Observation
 from oracles.checks.invalid_output import UNPARSABLE
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler, is_validation
@@ -92,14 +92,14 @@ def flags_of(case: Case, compiler: Compiler) -> tuple[str, ...]:
     return (*to_flags(pipeline), *case.extra_flags)
 
 
-def case_file(seen: Observation, symptom: Symptom, violation: Violation | None, body: str) -> str:
+def case_file(seen: Observation, failure: Failure, violation: Violation | None, body: str) -> str:
     command = opt_command(flags_of(seen.case, seen.compiler))
-    notes = [f"{symptom.kind}: {symptom.summary[:_SUMMARY_LENGTH]}"]
+    notes = [f"{failure.kind}: {failure.summary[:_SUMMARY_LENGTH]}"]
     if violation:
         notes.append(f"The input breaks {violation.rule.id}: {violation.rule.summary}.")
-    if symptom.summary.startswith(UNPARSABLE):
+    if failure.summary.startswith(UNPARSABLE):
         command += " | mlir-opt"
-    if evidence := symptom.evidence:
+    if evidence := failure.evidence:
         difference = difference_of(evidence)
         notes += [
             f"{name} = {data}"
@@ -110,7 +110,7 @@ def case_file(seen: Observation, symptom: Symptom, violation: Violation | None, 
         if seen.case.executed:
             runner = seen.compiler.runner.path.name if seen.compiler.runner else "mlir-runner"
             command += f" | {runner} {shlex.join(ENTRY_FLAGS)} {_RUNNER_LIBRARIES} | FileCheck %s"
-            body += f"\n{harness.HEADING}{harness.check_lines(evidence.run.expected, symptom.log)}"
+            body += f"\n{harness.HEADING}{harness.check_lines(evidence.run.expected, failure.log)}"
             body += standalone_harness(seen, evidence.run)
     comments = "".join(f"// {_as_comment(note)}\n" for note in notes)
     return f"// RUN: {command}\n{comments}\n{body}"
@@ -133,14 +133,14 @@ def difference_of(evidence: Evidence) -> Difference:
     )
 
 
-def stored_case(sighting: Sighting, compiler: Compiler) -> Case | None:
+def stored_case(reproducer: Reproducer, compiler: Compiler) -> Case | None:
     """The case of a finding, with this compiler's flags. None if it lacks a pass or a runner."""
-    text, heading, _ = sighting.case.partition(harness.HEADING)
-    invocation = read_flags(sighting.flags, compiler.passes)
+    text, heading, _ = reproducer.case.partition(harness.HEADING)
+    invocation = read_flags(reproducer.flags, compiler.passes)
     passes = [step for step in invocation.pipeline if not heading or step.name.startswith("tosa-")]
     pipeline = tuple(step for step in passes if not is_validation(step))
     if len(pipeline) < len(passes):
-        same_build = sighting.compiler_identity == compiler.identity
+        same_build = reproducer.compiler_identity == compiler.identity
         pipeline = tuple(passes) if same_build else pipeline + compiler.validator
     if (passes and not pipeline) or (heading and not can_run(compiler)):
         return None
@@ -148,10 +148,10 @@ def stored_case(sighting: Sighting, compiler: Compiler) -> Case | None:
         program = lift(parse(text))
     except ParseError:
         program = Program(())
-    literals = sighting.difference.inputs if sighting.difference else ()
+    literals = reproducer.difference.inputs if reproducer.difference else ()
     arguments = [v.name for op in functions_of(program)[:1] for v in op.regions[0].arguments]
     inputs = dict(zip(arguments, map(_read_literal, literals), strict=False))
-    round_trip = sighting.kind is Kind.INVALID_OUTPUT
+    round_trip = reproducer.kind is Kind.INVALID_OUTPUT
     return Case(program, pipeline, inputs, bool(heading), round_trip, invocation.extra, text)
 
 

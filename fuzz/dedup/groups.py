@@ -5,9 +5,9 @@ One oversight shows as a crash, a hang or bad output, by whatever happens to lie
 
 from collections.abc import Iterable, Mapping
 
-from fuzz.triggers import (
+from fuzz.dedup.features import (
     ALL_CONSTANT,
-    ANY_VAGUE,
+    ANY_DYNAMIC,
     RESOURCE,
     RESOURCE_PARAMETER,
     RESULT_SHIFT,
@@ -18,7 +18,7 @@ from fuzz.triggers import (
     telling_rules,
     unranked_part,
 )
-from oracles.case import Observation, Symptom
+from oracles.case import Failure, Observation
 from oracles.checks.false_reject import SILENT
 from oracles.kinds import Kind
 from oracles.spec.rules import Layer
@@ -39,11 +39,11 @@ def groups_of(ops: Iterable[str], groups: Mapping[str, str]) -> list[str]:
     return sorted({groups.get(name) or groups.get(family_of(name), name) for name in ops})
 
 
-def cause_of(seen: Observation, symptom: Symptom, place: str) -> list[str] | None:
-    """The operator and the circumstance, where those say more than the symptom does."""
-    if not _is_erratic(symptom):
+def cause_of(seen: Observation, failure: Failure, place: str) -> list[str] | None:
+    """The operator and the circumstance, where those say more than the failure does."""
+    if not _is_erratic(failure):
         return None
-    breaks_down = symptom.kind in (Kind.CRASH, Kind.HANG)
+    breaks_down = failure.kind in (Kind.CRASH, Kind.HANG)
     # A second operator is part of the bug, unless a missing rank has let stray memory into it.
     if len(parts := parts_of(seen)) != 1:
         unranked = unranked_part(seen) if breaks_down else None
@@ -72,22 +72,22 @@ def _circumstance(name: str, traits: int) -> str | None:
         "variable parameter": traits & RUNTIME_PARAMETER,
         "resource": traits & RESOURCE,
         "rank-0 operand": traits & TypeTrait.RANK_ZERO and not is_branch,
-        "dynamic size of constants": traits & ANY_VAGUE and traits & ALL_CONSTANT,
-        "dynamic size": traits & ANY_VAGUE,
+        "dynamic size of constants": traits & ANY_DYNAMIC and traits & ALL_CONSTANT,
+        "dynamic size": traits & ANY_DYNAMIC,
     }
     return next((circumstance for circumstance, holds in circumstances.items() if holds), None)
 
 
-def has_wrong_shape(symptom: Symptom) -> bool:
-    if (evidence := symptom.evidence) is None:
+def has_wrong_shape(failure: Failure) -> bool:
+    if (evidence := failure.evidence) is None:
         return False
     return [r.type for r in evidence.actual] != [r.type for r in evidence.run.expected]
 
 
-def _is_erratic(symptom: Symptom) -> bool:
+def _is_erratic(failure: Failure) -> bool:
     """A wrong value or verdict points at the code that is wrong. These do not."""
     return (
-        symptom.kind in (Kind.CRASH, Kind.HANG, Kind.INVALID_OUTPUT)
-        or symptom.key == SILENT
-        or has_wrong_shape(symptom)
+        failure.kind in (Kind.CRASH, Kind.HANG, Kind.INVALID_OUTPUT)
+        or failure.signature == SILENT
+        or has_wrong_shape(failure)
     )

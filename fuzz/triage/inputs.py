@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from fuzz.report_commands import TOOL, Command, find_commands
+from fuzz.triage.run_lines import TOOL, Command, find_commands
 from ir.errors import InputError
 
 MAX_BYTES = 64 << 20

@@ -1,0 +1,1 @@
+"""Telling failures apart, and deciding which are known."""

@@ -1,0 +1,44 @@
+"""Findings as `--json` prints them."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from corpus.records import Finding, Reproducer
+from corpus.store import Corpus
+
+
+def finding_json(corpus: Corpus, finding: Finding) -> dict[str, object]:
+    reproducer = finding.reproducer
+    return {
+        "id": finding.id,
+        **case_json(reproducer, finding.ops, corpus.case_path(finding)),
+        "state": finding.state,
+        "note": finding.note,
+        "regression": finding.regression,
+        "count": finding.count,
+        "first_seen": finding.first_seen,
+        "last_seen": finding.last_seen,
+        "compiler": reproducer.compiler,
+        "releases": finding.releases,
+        "seed": reproducer.seed,
+        "variants": [
+            {"id": variant.id} | case_json(variant.reproducer, variant.ops, case)
+            for case, variant in corpus.variant_cases(finding).items()
+        ],
+    }
+
+
+def case_json(reproducer: Reproducer, ops: Sequence[str], path: Path) -> dict[str, object]:
+    return {
+        "kind": reproducer.kind,
+        "title": reproducer.title,
+        "ops": list(ops),
+        "rule": reproducer.rule,
+        "flags": list(reproducer.flags),
+        "case": str(path),
+        "pass": reproducer.pass_name,
+        "signature": reproducer.signature,
+        "reproduction_rate": reproducer.reproduction_rate,
+        "difference": reproducer.difference and asdict(reproducer.difference),
+    }

@@ -1,0 +1,1 @@
+"""Taking a file or a stored case through a compiler."""
