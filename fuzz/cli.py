@@ -23,9 +23,9 @@ COMMANDS = {
     "export": "fuzz.commands.export:export",
     "report": "fuzz.commands.report:report",
     "generate": "fuzz.commands.generate:generate",
-    "check": "fuzz.commands.spec:check",
-    "eval": "fuzz.commands.spec:evaluate",
-    "rules": "fuzz.commands.spec:rules",
+    "check": "fuzz.commands.check:check",
+    "eval": "fuzz.commands.evaluate:evaluate",
+    "rules": "fuzz.commands.rules:rules",
 }
 _BAD_INPUT = 2
 _INTERRUPTED, _CLOSED_PIPE = 130, 1  # as Typer has them

@@ -1,6 +1,7 @@
 """Settings from `tosafuzz.toml` in the current folder, overridden by flags."""
 
 import difflib
+import os
 import re
 import tomllib
 from collections.abc import Callable
@@ -105,7 +106,7 @@ def _names(value: object) -> tuple[str, ...]:
     names = []
     for item in value if isinstance(value, list | tuple) else [value]:
         text = str(item) if type(item) is int else _text(item)
-        is_path_with_comma = "," in text and "/" in text and Path(text).exists()
+        is_path_with_comma = "," in text and os.access(_path(text), os.F_OK)
         names += [text] if is_path_with_comma else [name.strip() for name in text.split(",")]
     return tuple(dict.fromkeys(name for name in names if name))
 

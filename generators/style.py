@@ -25,9 +25,7 @@ class Style:
     constant: int = 25  # every input is a constant
     mixed: int = 25  # some inputs are
     off_spec_types: int = 30  # element types that the spec does not list for the operator
-    off_spec_forms: int = (
-        15  # what only the dialect allows, such as -1 and unequal ranks
-    )
+    off_spec_forms: int = 15  # what only the dialect allows, such as -1 and unequal ranks
     dynamic: int = 30  # dynamic and unranked types
     faulty: int = 25
     variants: int = 1  # programs made from each graph

@@ -4,7 +4,9 @@ import re
 
 from ir.printer import print_trailer
 
-_SEPARATOR = re.compile(r"^[ \t]*+// -----[ \t\r]*+(?:\n|\Z)", re.MULTILINE)
+# mlir-opt splits at the marker wherever it stands. Before more dashes or words, which would
+# leave it a chunk that cannot parse, the marker is taken for the comment that it must be.
+_SEPARATOR = re.compile(r'// -----[ \t\r]*+(?:\n|\Z|(?=//|func\.func @|module [{@]|"\w+\.))')
 _SIBLING = re.compile(r'^  (?:module|"builtin\.module")', re.MULTILINE)
 _ALIAS_DEFINITION = re.compile(r"^([#!][\w$]++) = .*+\n?", re.MULTILINE)
 _ALIAS_USE = re.compile(r"[#!][\w$]++")
@@ -13,13 +15,14 @@ _BLOB_USE = re.compile(r"dense_resource<([^<>\n]++)>")
 
 
 def split_chunks(text: str) -> list[tuple[int, str]]:
-    """The parts between `// -----` lines, each with the number of its first line."""
+    """The parts between `// -----` markers, each with the number of its first line."""
     chunks = []
-    line = 1
-    for chunk in _SEPARATOR.split(text):
-        chunks.append((line, chunk))
-        line += chunk.count("\n") + 1
-    return chunks
+    line, start = 1, 0
+    for marker in _SEPARATOR.finditer(text):
+        chunks.append((line, text[start : marker.start()]))
+        line += text.count("\n", start, marker.end())
+        start = marker.end()
+    return [*chunks, (line, text[start:])]
 
 
 def split_modules(output: str) -> list[str]:

@@ -43,6 +43,12 @@ def read_text(path: Path) -> str:
     return _mlir_in(_decode(content, path))
 
 
+def read_mlir(path: Path) -> str | bytes:
+    """Bytecode as it is, or else the MLIR in the text, with each line where it was."""
+    content = _read_bytes(path)
+    return content if content.startswith(_BYTECODE_MAGIC) else _mlir_in(_decode(content, path))
+
+
 def read_report(path: Path) -> BugReport:
     content = _read_bytes(path)
     if content.startswith(_BYTECODE_MAGIC):

@@ -136,7 +136,7 @@ def test_the_deepest_nesting_is_read_and_printed():
 
 
 def test_chunks_know_their_first_line():
-    assert split_chunks("a\n// -----\r\n\nb\n// -----") == [(1, "a\n"), (3, "\nb\n"), (6, "")]
+    assert split_chunks("a\n// -----\r\n\nb\n// -----") == [(1, "a\n"), (3, "\nb\n"), (5, "")]
 
 
 def test_damaged_text_is_refused_or_survives_a_round_trip(samples):

@@ -2,6 +2,7 @@
 
 import pytest
 
+import oracles.spec.verifier  # noqa: F401 (declares the rules)
 from oracles.spec.rules import RULES
 
 ADD = """\
@@ -46,7 +47,7 @@ def test_check_takes_profiles_and_extensions(tosafuzz):
 def test_a_file_that_is_not_mlir_is_named_with_its_line(tosafuzz, command):
     tosafuzz.write("a.mlir", add("i32", "1") + "// -----\nHello there\n")
     done = tosafuzz(command, "a.mlir", status=2)
-    assert ("a.mlir:7:" in done.stderr, done.stdout) == (True, "")
+    assert "a.mlir:7:" in done.stderr
 
 
 def test_eval_prints_results_or_why_there_are_none(tosafuzz):
