@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from generators.choices import Choices
 from generators.style import Style
+from oracles.passes import CANONICALIZE, TABLE, TOSA_LOWERINGS, Role, is_tosa_pass, row_of
 
 # For each pass that the binary lists, its on/off options.
 Offer: TypeAlias = Mapping[str, Sequence[str]]
@@ -129,34 +130,25 @@ _CLEAN_UPS = (
     "tosa-reduce-transposes",
     "cse",
 )
-LOWERINGS = (
-    "tosa-to-scf",
-    "tosa-to-linalg-named",
-    "tosa-to-linalg",
-    "tosa-to-tensor",
-    "tosa-to-arith",
-)
 APPLY_SCALE = "include-apply-rescale"
 # The passes that rely most on what the verifier has checked.
-SHAPE_READERS = ("tosa-infer-shapes", "canonicalize", "tosa-to-linalg", "tosa-to-tensor")
-# These test or configure the compiler, or write files.
-_LEFT_OUT = ("test", "serialize", "attach-target", "validate", "verify", "pipeline")
+SHAPE_READERS = tuple(name for name, row in TABLE.items() if row.trusts_verifier)
 
 
 def fuzzed_passes(offer: Offer) -> list[str]:
     return [
         name
         for name in offer
-        if (name == "canonicalize" or name.startswith(("tosa-", "iree-tosa-")))
-        and not any(word in name for word in _LEFT_OUT)
+        if (name == CANONICALIZE or is_tosa_pass(name))
+        and row_of(name).role in (Role.REWRITE, Role.LOWERING)
     ]
 
 
 def lowering(offer: Offer) -> tuple[tuple[str, str], ...]:
     """The passes that leave no TOSA, or none if the binary lacks one."""
-    if not all(name in offer for name in LOWERINGS):
+    if not all(name in offer for name in TOSA_LOWERINGS):
         return ()
-    return tuple((name, APPLY_SCALE * (APPLY_SCALE in offer[name])) for name in LOWERINGS)
+    return tuple((name, APPLY_SCALE * (APPLY_SCALE in offer[name])) for name in TOSA_LOWERINGS)
 
 
 def recipes(
@@ -168,7 +160,7 @@ def recipes(
     """
 
     def with_options(name: str, given: str = "") -> tuple[str, str]:
-        options = offer[name] if name.startswith("tosa-") else ()
+        options = offer[name] if is_tosa_pass(name) else ()
         return name, " ".join(o for o in options if o == given or choices.percent(35))
 
     names = sorted(fuzzed_passes(offer), key=lambda name: name not in _MAJOR)
@@ -179,7 +171,7 @@ def recipes(
     ]
     sequence = [name for name in _CLEAN_UPS if name in offer and choices.percent(50)]
     if len(sequence) > 1:
-        sequence += [name for name in LOWERINGS[1:] if name in offer and choices.percent(10)]
+        sequence += [name for name in TOSA_LOWERINGS[1:] if name in offer and choices.percent(10)]
         found.append(Recipe(tuple(map(with_options, sequence)), _CHAINS, 0.3))
     if VALIDATION in offer:
         found.insert(0, Recipe(((VALIDATION, ""),), _CONFORMANCE, 1.2, 5))

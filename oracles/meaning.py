@@ -9,26 +9,10 @@ from ir.elements import describe
 from ir.program import Op, Program, Value
 from ir.types import Tensor
 from oracles.driver.passes import Pipeline
+from oracles.passes import is_lossy
 from oracles.spec.operators import OPERATORS
 from oracles.spec.rules import Layer, Rule
 from oracles.spec.verifier import Verdict, infer
-
-# Listed, so that a new pass that is lossy by design is never blamed.
-_EXACT_PASSES = frozenset(
-    {
-        "canonicalize",
-        "cse",
-        "inline",
-        "sccp",
-        "symbol-dce",
-        "tosa-arith-const-to-tosa-const",
-        "tosa-infer-shapes",
-        "tosa-layerwise-constant-fold",
-        "tosa-make-broadcastable",
-        "tosa-optional-decompositions",
-        "tosa-reduce-transposes",
-    }
-)
 
 _SUMMING_FAMILIES = ("conv", "matmul", "pool", "resize")
 # Where the dialect is looser than the spec on purpose.
@@ -37,7 +21,7 @@ _TOLERATED_RULES = ("types.", "level.", "broadcast.rank", "operand.constant")
 
 @lru_cache(maxsize=256)
 def keeps_values(pipeline: Pipeline) -> bool:
-    return bool(pipeline) and all(step.name in _EXACT_PASSES for step in pipeline)
+    return bool(pipeline) and not any(p.lossy or is_lossy(p.name, p.options) for p in pipeline)
 
 
 def has_one_meaning(verdict: Verdict) -> bool:

@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from fuzz.dedup.features import FOLDING_PASS
 from fuzz.reduction.reducer import (
     FailingCase,
     Reducer,
@@ -20,11 +19,12 @@ from ir.spelling import lift
 from oracles.case import Failure, Observation
 from oracles.checks import diagnose
 from oracles.driver.batch import Batch
-from oracles.driver.compiler import VALIDATE, Compiler, is_validation
+from oracles.driver.compiler import Compiler, is_validation
 from oracles.driver.outcomes import Accepted
 from oracles.driver.passes import Pass, to_flags
 from oracles.kinds import Kind
 from oracles.observe import GENERIC, observe
+from oracles.passes import CANONICALIZE, VALIDATE
 
 PASS_FAULTS = (Kind.CRASH, Kind.WRONG_RESULT, Kind.INVALID_OUTPUT, Kind.HANG)
 
@@ -77,7 +77,7 @@ def _without_idle_passes(failing: FailingCase) -> FailingCase:
 def blame_least(failures: list[FailingCase], compiler: Compiler) -> list[FailingCase]:
     """Every pass prints, and most fold as they go. What that alone gets wrong is not their bug."""
     failures = list(failures)
-    stand_ins = [(Pass(FOLDING_PASS),)] * (FOLDING_PASS in compiler.passes) + [()]
+    stand_ins = [(Pass(CANONICALIZE),)] * (CANONICALIZE in compiler.passes) + [()]
     for pipeline in stand_ins:
         kinds = PASS_FAULTS if pipeline else (Kind.INVALID_OUTPUT,)
         cases = {

@@ -6,6 +6,7 @@ from oracles.diagnostics import diagnostic_key
 from oracles.driver.compiler import is_validation
 from oracles.driver.outcomes import Accepted, Crashed, Rejected
 from oracles.kinds import Kind
+from oracles.passes import is_lowering
 
 UNPARSABLE = "the output does not parse again: "
 
@@ -33,7 +34,7 @@ def _failure(seen: Observation) -> Failure | None:
 def _by_validator(seen: Observation) -> bool:
     """Only a lowering refuses by itself; any other refusal is the validator's."""
     others = [step.name for step in seen.case.pipeline if not is_validation(step)]
-    return bool(others) and not any("-to-" in name for name in others)
+    return bool(others) and not any(map(is_lowering, others))
 
 
 def _invalid(what: str, refusal: Rejected) -> Failure:

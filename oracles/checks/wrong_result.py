@@ -10,6 +10,7 @@ from oracles.driver.outcomes import Accepted
 from oracles.inputs import predictable_runs
 from oracles.kinds import Kind
 from oracles.meaning import functions_of, has_one_meaning, keeps_values
+from oracles.passes import is_lowering
 from oracles.spec.interpreter import EvaluationError, Malformed, evaluate, first_difference
 
 
@@ -18,6 +19,8 @@ def check(seen: Observation) -> Failure | None:
     if not isinstance(seen.reread, Accepted) or not keeps_values(case.pipeline):
         return None
     if not isinstance(seen.compiled, Accepted) or not has_one_meaning(seen.verdict):
+        return None
+    if any(is_lowering(step.name) for step in case.pipeline):
         return None
     try:
         after = lift(parse(seen.compiled.output))

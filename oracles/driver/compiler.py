@@ -13,11 +13,11 @@ from oracles.driver.locate import Runner, stamp
 from oracles.driver.passes import Pass, PassInfo, Pipeline
 from oracles.driver.process import Completed, Limits, execute
 from oracles.driver.stack_names import StackNames
+from oracles.passes import ATTACH_TARGET, Role, row_of
+from oracles.passes import VALIDATE as VALIDATE
 from oracles.spec.operators import OPERATORS
 from oracles.spec.target import EXTENSIONS, PROFILES, Target
 
-VALIDATE = "tosa-validate"
-ATTACH_TARGET = "tosa-attach-target"
 _ATTEMPTS = 3
 
 
@@ -62,7 +62,7 @@ class Compiler:
             raise InputError(f"{self.path} was replaced or deleted during the run; run a copy")
 
     def named_pass(self, name: str, options: str = "") -> Pass:
-        return Pass(name, options, nested=name in self.nested_passes)
+        return Pass(name, options, nested=name in self.nested_passes or row_of(name).nested)
 
     @cached_property
     def lacking(self) -> frozenset[str]:
@@ -106,4 +106,4 @@ def _stack_names(build: str, program: str) -> StackNames:
 
 
 def is_validation(step: Pass) -> bool:
-    return step.name in (VALIDATE, ATTACH_TARGET)
+    return row_of(step.name).role is Role.VALIDATION

@@ -15,6 +15,7 @@ from oracles.driver.passes import (
     pipeline_text,
     walk_pipeline,
 )
+from oracles.passes import row_of
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,6 @@ _HARNESS = re.compile(
     r"|mlir-disable-diagnostic-notes|emit-bytecode.*|elide-resource-data-from-bytecode"
     r"|debug|debug-only|stats|dump-pass-pipeline|help.*|version|show-dialects|list-passes"
 )
-_FUNCTION_PASS = re.compile(r"tosa-(?!validate|attach-target|to-mlprogram|.*pipeline)")
 
 _HARMLESS_FLAGS = (
     "allow-unregistered-dialect",
@@ -106,7 +106,7 @@ def _join(stages: Sequence[Pass | str]) -> str:
     for stage in stages:
         if isinstance(stage, Pass):
             # A pass's own flag nests it as needed; in a pipeline that must be spelled out.
-            nested = bool(_FUNCTION_PASS.match(stage.name))
+            nested = row_of(stage.name).nested
             parts.append(pipeline_text((replace(stage, nested=nested),)))
         else:
             module = re.fullmatch(r"\s*builtin\.module\s*\((.*)\)\s*", stage, re.S)

@@ -12,6 +12,7 @@ class Pass:
     name: str
     options: str = ""  # as written inside the braces
     nested: bool = False  # runs inside func.func
+    lossy: bool = False  # the user says that it may change values
 
 
 Pipeline: TypeAlias = tuple[Pass, ...]
