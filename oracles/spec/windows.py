@@ -67,7 +67,7 @@ def output_size(
     else:
         return None
     output = span // divisor + 1
-    if output < 1 or (declared is not None and declared != output):
+    if output < 1 if declared is None else declared != output:
         source = "no size gives" if size is None else f"a size of {size} gives {output}, not"
         site.fail(rules.output, f"{source} {declared or 'a positive size'}")
     if span % divisor:

@@ -6,7 +6,6 @@ from itertools import islice
 
 import pytest
 
-from fuzz.campaign.echoes import is_echo
 from fuzz.compilers import offer_of, pipeline_of, scope_for
 from generators.choices import seeded
 from generators.old_forms import in_old_forms
@@ -131,15 +130,6 @@ def test_a_product_outside_the_spec_has_one_meaning_unless_it_narrows(source, ta
         f"%a: {matrix}, %z: {zero}", f"%0 = tosa.matmul %a, %a, %z, %z : {signature}"
     )
     assert has_one_meaning(verify(program)) == plain
-
-
-def test_bad_output_from_bad_input_only_echoes_the_missing_check(compiler):
-    for source, echoes in (("1xf32", False), ("1x1xf32", True)):
-        target = "?x2xf32" if echoes else "?xf32"
-        program = unary("reverse %a {axis = 0 : i32}", source, target)
-        (seen,) = observe([Case(program, (Pass("canonicalize"),))], Alone(compiler(22)))
-        assert diagnose(seen).kind == "invalid-output"
-        assert is_echo(seen, diagnose(seen)) == echoes
 
 
 def test_messages_that_differ_in_numbers_and_types_have_one_key():

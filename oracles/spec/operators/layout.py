@@ -124,7 +124,7 @@ def pad(site: Site) -> Shape | None:
         site.report(PADDING_RANGE, f"the padding is {show(padding)}")
         return site.gives(PAD_RESULT, (None,) * len(shape))
     parts = list(zip(padding[::2], shape, padding[1::2], strict=True))
-    least = [(before or 0) + (size or 1) + (after or 0) for before, size, after in parts]
+    least = [(a or 0) + (1 if size is None else size) + (b or 0) for a, size, b in parts]
     exact = [None if None in part else size for part, size in zip(parts, least, strict=True)]
     result = site.gives(PAD_RESULT, tuple(exact))
     if any((size or low) < low for size, low in zip(result or (), least, strict=True)):
