@@ -1,5 +1,6 @@
 """The commands that read and annotate the corpus: list, show, mark, merge and split."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,10 @@ import typer
 from corpus.records import Finding, State
 from corpus.store import Corpus
 from fuzz.commands.options import CorpusOption, JsonOption
-from fuzz.commands.output import print_findings, print_json, print_text
+from fuzz.commands.output import print_json, print_text
+from fuzz.commands.tables import print_findings
+from fuzz.dedup.order import in_order
+from fuzz.dedup.priority import Priority, priority_of
 from fuzz.reports.as_json import finding_json
 from fuzz.reports.details import plain_text
 from fuzz.reports.draft import draft_report
@@ -24,27 +28,55 @@ def open_corpus(option: Path | None) -> Corpus:
     return Corpus.open(load_settings(corpus=option).corpus)
 
 
+def split_names(lists: Iterable[str]) -> list[str]:
+    return [name for names in lists for name in names.replace(",", " ").split()]
+
+
+def operator_names(lists: Iterable[str]) -> set[str]:
+    return {name if "." in name else f"tosa.{name}" for name in split_names(lists)}
+
+
 def list_findings(
     kind: Annotated[list[Kind] | None, typer.Option(help="Only this kind. Repeatable.")] = None,
     state: Annotated[list[State] | None, typer.Option(help="Only this state. Repeatable.")] = None,
+    priority: Annotated[
+        list[Priority] | None, typer.Option(help="Only this priority. Repeatable.")
+    ] = None,
+    op: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this operator. Repeatable.")
+    ] = None,
+    pass_: Annotated[
+        list[str] | None,
+        typer.Option("--pass", metavar="NAME", help="Only this pass, or `verifier`. Repeatable."),
+    ] = None,
+    all_: Annotated[
+        bool, typer.Option("--all", help="Give each finding of a group its own row.")
+    ] = False,
     corpus: CorpusOption = None,
     json: JsonOption = False,
 ) -> None:
-    """List the findings, regressions first, then by severity.
+    """List the findings: regressions first, then by priority.
+
+    Findings that one patch would probably mend share a row.
 
     Example:
-      tosafuzz list --kind crash --state new --state regressed
+      tosafuzz list --priority high --pass canonicalize --state new
     """
     store = open_corpus(corpus)
+    ops, passes = operator_names(op or ()), {name.lstrip("-") for name in split_names(pass_ or ())}
     findings = [
         finding
         for finding in store.findings()
-        if (not kind or finding.reproducer.kind in kind) and (not state or finding.state in state)
+        if not kind or finding.reproducer.kind in kind
+        if not state or finding.state in state
+        if not ops or ops.intersection(finding.ops)
+        if not passes or (finding.reproducer.pass_name or "verifier") in passes
+        if not priority or priority_of(finding.reproducer) in priority
     ]
     if json:
-        print_json({"findings": [finding_json(store, finding) for finding in findings]})
+        print_json({"findings": [finding_json(store, each) for each in in_order(findings)]})
     else:
-        print_findings(store, findings)
+        print_findings(store, findings, grouped=not all_)
 
 
 def show(

@@ -19,8 +19,9 @@ from fuzz.campaign.notes import Notes
 from fuzz.campaign.planner import Plan
 from fuzz.campaign.replays import replay_corpus
 from fuzz.commands.options import CompilersOption, CorpusOption, JsonOption, OpsOption, SeedOption
-from fuzz.commands.output import print_findings, print_json
+from fuzz.commands.output import print_json
 from fuzz.commands.status import Status, say
+from fuzz.commands.tables import print_best, print_findings
 from fuzz.compilers import CompilerRef, open_compilers, scope_for
 from fuzz.engines import engine as load_engine
 from fuzz.reports.as_json import finding_json
@@ -120,7 +121,7 @@ def run(
         listed = [finding_json(store, finding) for finding in findings]
         print_json({"cases": summary.cases, "findings": listed} | _summary_json(summary))
     else:
-        print_findings(store, findings)
+        print_best(store, findings)
     say(
         f"{summary.cases:,} cases in {summary.seconds:.0f} s: {_changes(summary)}, in {store.path}."
     )

@@ -60,11 +60,11 @@ def _reproduction_rate(case: Case, compiler: Compiler, like: Failure, has_passed
 def _reproducer(failing: FailingCase, text: str, original: str, rate: float) -> Reproducer:
     seen, failure = without_needless_passes(*failing)
     compiler, violation = seen.compiler, violation_of(seen, failure)
-    return Reproducer(
+    reproducer = Reproducer(
         kind=failure.kind,
         signature=signature_of(seen, failure),
         alias=alias_of(seen, failure),
-        title=title_of(seen, failure),
+        title=failure.summary,
         ops=operators_of(seen, failure),
         rule=violation.rule.id if violation else None,
         pass_name=pass_of(seen),
@@ -78,3 +78,4 @@ def _reproducer(failing: FailingCase, text: str, original: str, rate: float) -> 
         difference=difference_of(failure.evidence) if failure.evidence else None,
         reproduction_rate=rate,
     )
+    return replace(reproducer, title=title_of(reproducer))

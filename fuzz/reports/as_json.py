@@ -6,6 +6,9 @@ from pathlib import Path
 
 from corpus.records import Finding, Reproducer
 from corpus.store import Corpus
+from fuzz.dedup.groups import group_of
+from fuzz.dedup.priority import priority_of
+from fuzz.reports.titles import title_of
 
 
 def finding_json(corpus: Corpus, finding: Finding) -> dict[str, object]:
@@ -32,7 +35,9 @@ def finding_json(corpus: Corpus, finding: Finding) -> dict[str, object]:
 def case_json(reproducer: Reproducer, ops: Sequence[str], path: Path) -> dict[str, object]:
     return {
         "kind": reproducer.kind,
-        "title": reproducer.title,
+        "title": title_of(reproducer),
+        "priority": priority_of(reproducer),
+        "group": group_of(reproducer),
         "ops": list(ops),
         "rule": reproducer.rule,
         "flags": list(reproducer.flags),

@@ -1,29 +1,157 @@
-"""What a finding is called."""
+"""What a finding is called: who does what wrong, to which operator, and when."""
 
-from fuzz.dedup.signature import alias_of, operators_of, violation_of
-from fuzz.reduction.blame import pass_of
-from oracles.case import Failure, Observation
+import re
+import textwrap
+from collections.abc import Sequence
+
+from corpus.records import Reproducer
+from fuzz.dedup.circumstances import Circumstance, Reading, failure_summary, read
+from fuzz.reports.faults import fault_of
+from ir.elements import describe
+from ir.program import Value
+from ir.types import Tensor
+from oracles.checks.false_reject import SILENT
+from oracles.diagnostics import split_operator
 from oracles.kinds import Kind
 
 _TITLE_LENGTH = 140
+# Reduction ends at these types whenever it can, so they say nothing about the bug.
+_PLAIN_ELEMENTS = ("f32", "i32")
+_CONDITIONS = {
+    Circumstance.RANK_ZERO: "an operand of rank 0",
+    Circumstance.RESOURCE: "a dense_resource constant",
+    Circumstance.VARIABLE_PARAMETER: "a parameter that is not a constant",
+    Circumstance.RESOURCE_PARAMETER: "a dense_resource constant as a parameter",
+    Circumstance.DYNAMIC_BATCH: "a dynamic batch size",
+}
+_ABOUT_TYPES = (Circumstance.FRONT_END_TYPES, Circumstance.STRANGE_TYPES)
+_VALUES = re.compile(r"expected (.+), got (.+)")
 
 
-def title_of(seen: Observation, failure: Failure) -> str:
-    ops = ", ".join(operators_of(seen, failure)) or "the input"
-    place = pass_of(seen) or ("the printer" if seen.case.round_trip else "the verifier")
-    match failure.kind:
-        case Kind.MISSING_CHECK:
-            title = f"{place} accepts {ops} against {failure.signature}: {failure.summary}"
+def title_of(reproducer: Reproducer) -> str:
+    """The stored title stands where the case has no note of what went wrong."""
+    if not (summary := failure_summary(reproducer)):
+        return reproducer.title
+    return textwrap.shorten(
+        _sentence(reproducer, summary), _TITLE_LENGTH, placeholder="...", break_on_hyphens=False
+    )
+
+
+def _sentence(reproducer: Reproducer, summary: str) -> str:
+    place, ops = reproducer.pass_name, _listed(reproducer.ops)
+    if reproducer.kind is Kind.MISSING_CHECK:
+        fault = fault_of(reproducer.rule or "")
+        return f"{place} accepts {ops} with {fault}" if place else f"{ops} verifier accepts {fault}"
+    subject = _subject(reproducer, ops)
+    match reproducer.kind:
+        case Kind.CRASH:
+            reason = f": {summary}" if ": " in summary else ""  # A bare signal says little.
+            return f"{place or 'verifier'} crashes on {subject}{reason}"
+        case Kind.HANG:
+            return f"{place or 'verifier'} hangs on {subject}"
+        case Kind.FALSE_REJECT if summary == SILENT:
+            return f"{place or 'verifier'} fails without a diagnostic on {subject}"
         case Kind.FALSE_REJECT:
-            title = f"{place} refuses {ops}: {failure.summary}"
-        case Kind.CRASH | Kind.HANG if odd := _oddity(seen, failure):
-            title = f"{ops} ({odd}) in {place}: {failure.summary}"
-        case _:
-            title = f"{ops} in {place}: {failure.summary}"
-    return title if len(title) <= _TITLE_LENGTH else title[: _TITLE_LENGTH - 3] + "..."
+            is_plain = read(reproducer).circumstance is Circumstance.ORDINARY
+            reason = f": {split_operator(summary)[1]}" if is_plain else ""
+            return f"{place or 'verifier'} rejects valid {subject}{reason}"
+        case Kind.INVALID_OUTPUT:
+            return f"{place or 'printer'} {_bad_output(summary, subject)}"
+    return f"{place} {_wrong_result(reproducer, summary, subject)}"
 
 
-def _oddity(seen: Observation, failure: Failure) -> str | None:
-    """A signal's name alone would give many crashes one title."""
-    alias, violation = alias_of(seen, failure), violation_of(seen, failure)
-    return alias.rpartition(" | ")[2] if alias else violation.rule.id if violation else None
+def _bad_output(summary: str, subject: str) -> str:
+    stage, _, message = summary.partition(": ")
+    built, _ = split_operator(message)
+    if "validates" in stage:
+        return f"turns conformant {subject} into IR that tosa-validate rejects"
+    if built:
+        return f"builds an invalid {built} from {subject}"
+    if "return operand" in message:
+        return f"changes the result type of {subject}"
+    return f"produces IR that does not {'parse' if 'parse' in stage else 'verify'} from {subject}"
+
+
+def _wrong_result(reproducer: Reproducer, summary: str, subject: str) -> str:
+    difference = reproducer.difference
+    if difference is None or not difference.actual:
+        failed = "code that crashes" if "crashes" in summary else "wrong shapes"
+        return f"produces {failed} for {subject}"
+    types = [
+        [literal.rpartition(" : ")[2] for literal in literals]
+        for literals in (difference.expected, difference.actual)
+    ]
+    for expected, actual in zip(*types, strict=False):
+        if expected != actual:
+            return f"miscompiles {subject}: gives {actual}, not {expected}"
+    values = _VALUES.search(difference.first)
+    return f"miscompiles {subject}" + (f": gives {values[2]}, not {values[1]}" if values else "")
+
+
+def _listed(names: Sequence[str]) -> str:
+    if len(names) > 3:
+        return f"{names[0]} and {len(names) - 1} other operators"
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or "the input"
+
+
+def _subject(reproducer: Reproducer, ops: str) -> str:
+    """Such as "tosa.mul of i8 constants", or "tosa.table with an unranked result"."""
+    reading = read(reproducer)
+    if len(reading.ops) == 2:
+        inner, outer = reading.ops
+        if set(inner.results) & set(outer.operands):
+            ops = f"{outer.name}({inner.name})"
+    condition = _condition(reproducer, reading)
+    return ops + _operands(reproducer, reading) + (f" with {condition}" if condition else "")
+
+
+def _operands(reproducer: Reproducer, reading: Reading) -> str:
+    taken = _elements(reading.data)
+    given = _elements(reading.ops[-1].results if reading.ops else ())
+    is_about_types = reading.circumstance in _ABOUT_TYPES
+    if is_about_types and len(reading.ops) == 1 and taken and given and taken != given:
+        return f" from {_listed(taken)}{' constants' * reading.on_constants} to {_listed(given)}"
+    if is_about_types:
+        named = taken or given
+    elif reading.circumstance < Circumstance.DYNAMIC_BATCH and not any(
+        op.regions for op in reading.ops
+    ):
+        is_wrong = reproducer.kind is Kind.WRONG_RESULT
+        named = taken if is_wrong else [name for name in taken if name not in _PLAIN_ELEMENTS]
+    else:
+        named = []
+    is_resource = reading.circumstance is Circumstance.RESOURCE
+    words = [_listed(named)] * bool(named) + ["constants"] * (
+        reading.on_constants and not is_resource
+    )
+    return f" of {' '.join(words)}" if words else ""
+
+
+def _elements(values: Sequence[Value]) -> list[str]:
+    elements = [type.element for _, type in values if isinstance(type, Tensor)]
+    named = ["!quant.uniform" if describe(e).kind == "quantized" else e for e in elements]
+    return list(dict.fromkeys(named))
+
+
+def _condition(reproducer: Reproducer, reading: Reading) -> str | None:
+    circumstance = reading.circumstance
+    shapes = [type.shape for _, type in reading.data if isinstance(type, Tensor)]
+    if circumstance is Circumstance.UNRANKED:
+        return f"an unranked {'operand' if None in shapes else 'result'}"
+    if circumstance is Circumstance.DYNAMIC:
+        on_operand = any(None in (shape or ()) for shape in shapes)
+        return f"a dynamically shaped {'operand' if on_operand else 'result'}"
+    if circumstance in (Circumstance.INVALID, Circumstance.OVER_LIMIT, Circumstance.PLACEHOLDER):
+        return fault_of(reproducer.rule or "")
+    ignores_nan = any(
+        getattr(op.attributes.get("nan_mode"), "case", "") == "IGNORE" for op in reading.ops
+    )
+    if (
+        ignores_nan
+        and reproducer.kind is Kind.WRONG_RESULT
+        and "nan" in failure_summary(reproducer)
+    ):
+        return "nan_mode = IGNORE"
+    if circumstance in _ABOUT_TYPES and not _operands(reproducer, reading):
+        return "a type outside the spec"
+    return _CONDITIONS.get(circumstance)
