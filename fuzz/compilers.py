@@ -1,5 +1,6 @@
 """The compilers that a command works with, here and in workers."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -17,12 +18,24 @@ from oracles.driver.passes import Pipeline
 from oracles.driver.probe import open_compiler
 from oracles.driver.process import Limits
 
+_NAMED = re.compile(r"([\w.+@-]+)=(.+)")
 
-def open_compilers(settings: Settings, on_fetch: Callable[[str], None]) -> list[Compiler]:
-    """Oldest first. Builds of one version keep the order in which they were named."""
+
+def open_request(request: str | None, settings: Settings, say: Callable[[str], None]) -> Compiler:
+    """One value of `--mlir-opt`, which may start with `NAME=`. `say` is given what users need."""
+    named = _NAMED.fullmatch(request) if request and not os.access(request, os.F_OK) else None
+    name, request = named.groups() if named else ("", request)
     limits = Limits(cpu_seconds=settings.timeout, memory_bytes=settings.memory << 20)
-    paths = [locate(request, on_fetch) for request in settings.mlir_opt or [None]]
-    found = {c.identity: c for c in (open_compiler(path.absolute(), limits) for path in paths)}
+    compiler = open_compiler(locate(request, say).absolute(), limits)
+    for warning in compiler.warnings:
+        say(f"Warning: {warning}")
+    return replace(compiler, given_name=name)
+
+
+def open_compilers(settings: Settings, say: Callable[[str], None]) -> list[Compiler]:
+    """Oldest first. Builds of one version keep the order in which they were named."""
+    opened = [open_request(request, settings, say) for request in settings.mlir_opt or [None]]
+    found = {compiler.identity: compiler for compiler in opened}
     labels = [compiler.label for compiler in found.values()]
     compilers = [
         replace(c, label=f"{c.label}+{c.identity[:6]}") if labels.count(c.label) > 1 else c
@@ -44,10 +57,17 @@ class CompilerRef:
     identity: str
     label: str
     limits: Limits
+    given_name: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.given_name or self.label
 
     @classmethod
     def of(cls, compiler: Compiler) -> "CompilerRef":
-        return cls(compiler.path, compiler.identity, compiler.label, compiler.limits)
+        return cls(
+            compiler.path, compiler.identity, compiler.label, compiler.limits, compiler.given_name
+        )
 
 
 @lru_cache(maxsize=16)
@@ -57,7 +77,7 @@ def load(ref: CompilerRef) -> Compiler:
         raise InputError(
             f"a worker has another build at {ref.path} than the one the run began with"
         )
-    return replace(compiler, label=ref.label)
+    return replace(compiler, label=ref.label, given_name=ref.given_name)
 
 
 def offer_of(compiler: Compiler) -> Offer:

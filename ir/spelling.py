@@ -1,6 +1,6 @@
 """Writes a TOSA 1.0 program as each release spells it, and reads each spelling back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 
@@ -8,7 +8,7 @@ from ir.attributes import Enum
 from ir.errors import InputError
 from ir.program import Block, Op, Program, walk
 from ir.releases import layout, modes, names, scaling, variables, zero_points
-from ir.releases.change import Change, History, tosa
+from ir.releases.change import EMPTY_PROBE, Change, History, tosa
 from ir.releases.rewriting import Constants, Rewrite, Unspellable, rewrite_body
 from ir.releases.zero_points import INFO
 from ir.types import ShapeType
@@ -23,6 +23,7 @@ __all__ = [
     "probes",
     "spell",
     "spelled_name",
+    "unknown_forms",
     "written_for",
 ]
 
@@ -107,10 +108,39 @@ def probes() -> dict[str, str]:
     return {name: text for history in _HISTORIES for name, text in _forms(history).items()}
 
 
-def from_probes(accepted: set[str]) -> Spelling:
-    changes = frozenset(c.name for history in _HISTORIES for c in _present(history, accepted))
-    releases = range(NEWEST, OLDEST - 1, -1)
-    return Spelling(min(releases, key=lambda r: len(changes ^ _changes_in(r))), changes)
+def from_probes(
+    accepted: Set[str], crashed: Set[str] = frozenset(), claimed: int = NEWEST
+) -> Spelling:
+    """Where the probes show no form, that of the nearest release is taken.
+
+    A bug in an operator then shows as a finding. `claimed`, from the version, only breaks ties.
+    """
+    shown = [
+        (h, found) for h in _HISTORIES if (found := _present(h, accepted, crashed)) is not None
+    ]
+    decided = {change.name for history, _ in shown for change in history.changes}
+    changes = frozenset(change.name for _, found in shown for change in found)
+    release = min(
+        range(NEWEST, OLDEST - 1, -1),
+        key=lambda r: (len(changes ^ (_changes_in(r) & decided)), abs(r - claimed)),
+    )
+    # A refusal does not show that an operator is yet to be added: only its being unregistered does.
+    decided -= {
+        c.name
+        for h, found in shown
+        if not found and h.first_probe == EMPTY_PROBE
+        for c in h.changes
+    }
+    return Spelling(release, changes | (_changes_in(release) - decided))
+
+
+def unknown_forms(accepted: Set[str], crashed: Set[str]) -> list[tuple[tuple[str, ...], str]]:
+    """Operators that were refused in every form, with the name of their newest probe."""
+    return [
+        (history.ops, history.changes[-1].name)
+        for history in _HISTORIES
+        if not history.optional and not any(n in accepted or n in crashed for n in _forms(history))
+    ]
 
 
 def _forms(history: History) -> dict[str, str]:
@@ -118,21 +148,17 @@ def _forms(history: History) -> dict[str, str]:
     return first | {change.name: change.probe for change in history.changes}
 
 
-def _present(history: History, accepted: set[str]) -> tuple[Change, ...]:
+def _present(history: History, accepted: Set[str], crashed: Set[str]) -> tuple[Change, ...] | None:
     """The newest form that the compiler accepts, and not just by ignoring what is new in it."""
+    if not crashed.isdisjoint(_forms(history)):
+        return None
     forms = [name in accepted for name in _forms(history)]
     for count in range(len(history.changes), 0, -1):
         if forms[count] and not (history.changes[count - 1].ignorable and forms[count - 1]):
             return history.changes[:count]
     if forms[0]:
         return ()
-    if history.optional:
-        return history.changes
-    raise InputError(
-        f"the compiler accepts no known form of {history.ops[0]} "
-        f"(probes: {', '.join(_forms(history))}); "
-        "it may lack the TOSA dialect, or be newer than this tosafuzz"
-    )
+    return history.changes if history.optional else None
 
 
 def _mentions(ops: tuple[Op, ...], names: Mapping[str, object]) -> bool:

@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from ir.errors import InputError
 from ir.spelling import Spelling
 from oracles.driver.addresses import fixed_addresses
-from oracles.driver.locate import Runner, stamp
+from oracles.driver.build import Stamp, changed_file
+from oracles.driver.launchers import Launch
+from oracles.driver.locate import Runner
 from oracles.driver.passes import Pass, PassInfo, Pipeline
 from oracles.driver.process import Completed, Limits, execute
 from oracles.driver.stack_names import StackNames
@@ -23,9 +25,12 @@ _ATTEMPTS = 3
 
 @dataclass(frozen=True)
 class Compiler:
-    path: Path
+    path: Path  # as the user named it, so perhaps a launcher
+    launch: Launch
+    files: tuple[Path, ...]  # the real binary, and then its libraries
     identity: str
-    stamp: object
+    stamp: Stamp
+    tool: str  # such as "mlir-opt" or "iree-opt"
     label: str  # such as "22.1.8"
     version: str  # all that --version prints
     spelling: Spelling
@@ -36,6 +41,12 @@ class Compiler:
     runner: Runner | None
     limits: Limits
     repeatable: bool = True  # runs at fixed addresses, unlike a user's own runs
+    given_name: str = ""  # as in `--mlir-opt NAME=PATH`
+    warnings: tuple[str, ...] = ()  # from probing
+
+    @property
+    def name(self) -> str:
+        return self.given_name or self.label
 
     def run(
         self, flags: Sequence[str], text: str | bytes, limits: Limits | None = None
@@ -43,7 +54,7 @@ class Compiler:
         for _ in range(_ATTEMPTS):
             self._check_unchanged()
             try:
-                completed = self.start([str(self.path), *flags], text, limits or self.limits)
+                completed = self.start([*self.launch.argv, *flags], text, limits or self.limits)
             finally:  # Also if it would not start.
                 self._check_unchanged()
             if not completed.interrupted:
@@ -51,15 +62,16 @@ class Compiler:
         raise InputError(f"{self.path} keeps being killed from outside; is memory short?")
 
     def start(self, argv: Sequence[str], text: str | bytes, limits: Limits) -> Completed:
+        run = partial(execute, argv, text, limits, variables=self.launch.environment)
         with fixed_addresses() if self.repeatable else nullcontext(False) as fixed:
             if not fixed:
-                return execute(argv, text, limits)
+                return run()
             names = _stack_names(self.identity, argv[0])
-            return names.run(lambda frames: execute(argv, text, limits, frames=frames))
+            return names.run(lambda frames: run(frames=frames))
 
     def _check_unchanged(self) -> None:
-        if stamp(self.path) != self.stamp:
-            raise InputError(f"{self.path} was replaced or deleted during the run; run a copy")
+        if file := changed_file(self.stamp):
+            raise InputError(f"{file} was replaced or deleted during the run; run a copy")
 
     def named_pass(self, name: str, options: str = "") -> Pass:
         return Pass(name, options, nested=name in self.nested_passes or row_of(name).nested)

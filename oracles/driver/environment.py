@@ -1,6 +1,7 @@
 """The environment variables that a compiler runs with."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -21,8 +22,11 @@ _POINTER_BYTES = 8
 _BLOCK_BYTES = 1 << 15
 
 
-def environment(scratch: Path, frames: Frames) -> dict[bytes, bytes]:
+def environment(
+    scratch: Path, frames: Frames, added: Mapping[str, str] | None = None
+) -> dict[bytes, bytes]:
     variables = {name: value for name, value in os.environb.items() if name not in _LEFT_OUT}
+    variables |= {os.fsencode(name): os.fsencode(value) for name, value in (added or {}).items()}
     variables |= {b"TMPDIR": bytes(scratch), b"LLVM_DISABLE_SYMBOLIZATION": b"1"}
     if frames == "addresses":
         variables[b"LLVM_ENABLE_SYMBOLIZER_MARKUP"] = b"1"

@@ -1,5 +1,6 @@
 """Fetch a release of MLIR from conda-forge into the user's cache."""
 
+import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +17,7 @@ OLDEST_RELEASE = 16
 
 _TOOLS = ("mlir-opt", "mlir-runner", "mlir-cpu-runner")
 _UNUSED_PACKAGES = ("llvmdev", "llvm-tools")
+_LONGEST_REASON = 600
 _ADVICE = "Install mlir-opt yourself and name it with --mlir-opt"
 
 
@@ -112,7 +114,8 @@ def _install(records: list["RepoDataRecord"], staging: Path, *, show_progress: b
 
 
 def _unavailable(wanted: str, error: Exception) -> InputError:
-    cause = str(error).strip().partition("\n")[0].rstrip(".: ")
+    # The solver gives its reason as a tree, below the first line.
+    cause = " ".join(re.sub("[│├└─]", " ", str(error)).split())[:_LONGEST_REASON].rstrip(".: ")
     return InputError(f"cannot fetch '{wanted}' from conda-forge: {cause}. {_ADVICE}")
 
 

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,6 +52,7 @@ def execute(
     limits: Limits = Limits(),
     *,
     frames: Frames = "names",
+    variables: Mapping[str, str] | None = None,
 ) -> Completed:
     """Run `argv` in an empty scratch folder, so paths among its arguments must be absolute."""
     with ExitStack() as cleanup:
@@ -64,7 +65,8 @@ def execute(
         except OSError as error:
             raise _unwritable(error.strerror) from error
 
-        returncode, exceeded = _run(argv, source, outputs, scratch, limits, frames)
+        env = environment(scratch, frames, variables)
+        returncode, exceeded = _run(argv, source, outputs, scratch, limits, env)
         if returncode != 0 and shutil.disk_usage(scratch).free == 0:
             raise _unwritable("No space left on device")
         stdout, stderr = (_read(output, limits.output_bytes) for output in outputs)
@@ -77,7 +79,7 @@ def _run(
     outputs: Sequence[IO[bytes]],
     scratch: Path,
     limits: Limits,
-    frames: Frames,
+    env: Mapping[bytes, bytes],
 ) -> tuple[int, Exceeded | None]:
     janitor = own_janitor()
     _forbid_core_dumps()
@@ -93,7 +95,7 @@ def _run(
                 stderr=outputs[1],
                 pass_fds=[inherited],
                 cwd=scratch,
-                env=environment(scratch, frames),
+                env=env,
                 start_new_session=True,
             )
         except OSError as error:

@@ -3,7 +3,6 @@ import pickle
 import pytest
 
 from ir.attributes import Dense, Scalar
-from ir.errors import InputError
 from ir.parser import parse
 from ir.printer import print_program
 from ir.program import CONSTANTS, walk
@@ -54,9 +53,13 @@ def test_a_build_between_releases_gets_its_own_changes(outputs):
     assert pickle.loads(pickle.dumps(spelling)) in {spelling}
 
 
-def test_an_unknown_form_stops_the_run(outputs):
-    with pytest.raises(InputError, match=r"no known form of tosa\.tile"):
-        from_probes(accepted_probes(outputs, 22) - {"tile-shapes"})
+@pytest.mark.parametrize("release", [19, 22])
+def test_one_refused_or_crashing_probe_leaves_the_release_known(outputs, release):
+    accepted = accepted_probes(outputs, release)
+    for name in accepted:
+        assert from_probes(accepted - {name}).release == release
+        assert from_probes(accepted - {name}, {name}) == Spelling.of(release)
+    assert from_probes(accepted - {"erf"}) == Spelling.of(release)
 
 
 @pytest.mark.parametrize("release", RELEASES)

@@ -1,4 +1,3 @@
-import os
 from types import SimpleNamespace
 
 import pytest
@@ -6,7 +5,7 @@ import rattler
 
 from ir.errors import InputError
 from oracles.driver import fetch
-from oracles.driver.locate import Runner, find_runner, identity, locate, stamp
+from oracles.driver.locate import Runner, find_runner, locate
 from oracles.driver.process import execute
 
 
@@ -32,7 +31,7 @@ def channel(machine, monkeypatch):
 
     async def solve(channels, specs, **_):
         if specs == ["mlir 99.*"]:
-            raise RuntimeError("No candidates were found\nat length")
+            raise RuntimeError("Cannot solve the request because of:\n└─ mlir needs __glibc >=9.")
         names = (SimpleNamespace(normalized=name) for name in ("mlir", "llvmdev"))
         return [SimpleNamespace(name=name, version="21.1.8", size=1 << 20) for name in names]
 
@@ -85,7 +84,7 @@ def test_fetches_once_and_keeps_only_what_runs(machine, channel):
 
 
 def test_a_failed_fetch_leaves_nothing(machine, channel):
-    with pytest.raises(InputError, match=r"'mlir 99\.\*' .*: No candidates were found\. Install"):
+    with pytest.raises(InputError, match=r"'mlir 99\.\*' .* of: mlir needs __glibc >=9\. Install"):
         locate("99")
     channel.failure = RuntimeError("connection reset")
     with pytest.raises(InputError, match="connection reset"):
@@ -114,21 +113,3 @@ def test_real_runners_run(mlir_opt, release):
     }"""
     argv = [str(runner.path), "--entry-point-result=void", f"--shared-libs={libraries}"]
     assert execute(argv, program).stdout == "\n"
-
-
-def test_identity_and_stamp_follow_the_build(tmp_path):
-    here, there = (make(tmp_path / place / "bin/mlir-opt", b"thin") for place in "ab")
-    library, _ = (make(tmp_path / place / "lib/libMLIR.so.22.1", b"one") for place in "ab")
-    os.utime(there, (0, 0))
-    before = stamp(here)
-    assert identity(here) == identity(there)
-    assert stamp(here) == before
-    make(tmp_path / "new", b"two").replace(library)
-    assert identity(here) != identity(there)
-    assert stamp(here) != before
-
-    before = stamp(there)
-    there.unlink()
-    assert stamp(there) != before
-    with pytest.raises(InputError, match="cannot read"):
-        identity(there)
