@@ -2,13 +2,14 @@
 
 import math
 import struct
-from collections.abc import Iterable
+from collections.abc import Sequence
+from contextlib import suppress
 
 from ir.attributes import Number
 from ir.elements import FLOAT_FORMATS, describe
 
 _NO_INFINITY = "f8E4M3FN"  # its top exponent holds numbers, and only all ones is NaN
-_STRUCT_CODES = {"f16": "e", "f32": "f", "f64": "d"}
+_STRUCT_CODES = {"f16": "e", "f32": "f", "f64": "d", "i8": "b", "i16": "h", "i32": "i", "ui8": "B"}
 
 
 def wrap(value: int, element: str) -> int:
@@ -57,8 +58,11 @@ def byte_width(element: str) -> int:
     return (describe(element).bits + 7) // 8
 
 
-def pack(values: Iterable[Number], element: str) -> bytes:
+def pack(values: Sequence[Number], element: str) -> bytes:
     """Each value takes whole bytes, an i1 too."""
+    if code := _STRUCT_CODES.get(element):
+        with suppress(struct.error, OverflowError):  # A value has to wrap, or become infinite.
+            return struct.pack(f"<{len(values)}{code}", *values)
     if element in FLOAT_FORMATS:
         patterns = (float_to_bits(value, element) for value in values)
     else:

@@ -19,6 +19,7 @@ _BARE_NAME = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 _NEEDS_ESCAPE = re.compile(r"[^ !#-\[\]-~]+")
 # A blob has no splat form, so a larger splat is written inline.
 _LARGEST_SPLAT_BLOB = 1 << 16
+_LONGEST_DECIMAL_LIST = 1024  # A model's weights are many times faster to write and read as bytes.
 
 
 @lru_cache(maxsize=16384)
@@ -92,6 +93,8 @@ def _print_dense(dense: Dense, blobs: Blobs) -> str:
             name = f"blob_{blake2b(data, digest_size=8).hexdigest()}"
             blobs[name] = data
             return f"dense_resource<{name}> : {print_type(type)}"
+    if len(values) > _LONGEST_DECIMAL_LIST and describe(element).bits in (8, 16, 32, 64):
+        return f'dense<"0x{pack(values, element).hex()}"> : {print_type(type)}'
     items = _print_numbers(values, element)
     if element == "i1":
         items = ["false" if item == "0" else "true" for item in items]

@@ -12,6 +12,7 @@ from fuzz.commands.output import print_json, print_text
 from fuzz.commands.programs import FILES_HELP, ProgramFiles
 from ir.errors import InputError
 from ir.spelling import lift, written_for
+from oracles.spec.printing import returning_prints
 from oracles.spec.target import DEFAULT_TARGET, EXTENSIONS, LEVELS, PROFILES, Target
 from oracles.spec.verifier import Verdict, verify
 
@@ -52,7 +53,8 @@ def check(
     )
     programs, answers = ProgramFiles(files, json), []
     for file, line, program in programs:
-        verdict = verify(lift(program), _for_release(target, release or written_for(program)))
+        target_then = _for_release(target, release or written_for(program))
+        verdict = verify(returning_prints(lift(program)), target_then)
         answers.append(verdict.answer)
         if json:
             print_json(_verdict_json(verdict) | {"file": str(file), "line": line})

@@ -59,20 +59,24 @@ def dot(
     sizes = dict(
         zip(operands.replace(",", ""), input.values.shape + weight.values.shape, strict=True)
     )
-    check_count(prod(sizes.values()), 64 * MOST_ELEMENTS)
+    products = prod(sizes.values())
+    check_count(products, 64 * MOST_ELEMENTS)
 
     def total(left: NDArray, right: NDArray) -> NDArray:
-        return np.asarray(np.einsum(subscripts, left, right))
+        # Going through BLAS takes a while to plan.
+        return np.asarray(np.einsum(subscripts, left, right, optimize=products > MOST_ELEMENTS))
 
-    values = total(input.values, weight.values)
     if not input.is_float:
         # Partial sums must fit too. They do, in any order, if the sum of magnitudes does.
         most = total(np.abs(input.values * 1.0), np.abs(weight.values * 1.0)).max()
         if most > min(describe(summed_in).high, 2**62):
             raise Unpredictable(f"a partial sum may overflow {summed_in}")
-        result = fitted(element, values)
+        # BLAS has no integers, but f64 holds any sum of this size exactly.
+        carrier = np.float64 if most < 2**53 else np.int64
+        result = fitted(element, total(input.values.astype(carrier), weight.values.astype(carrier)))
         return result if bias is None else fitted(element, wide(result) + wide(bias))
 
+    values = total(input.values, weight.values)
     inputs, weights = magnitude(input), magnitude(weight)
     spread = np.zeros(values.shape)
     if input.error is not None or weight.error is not None:

@@ -15,6 +15,7 @@ from oracles.spec.examination import apply_rules
 from oracles.spec.operators import OPERATORS
 from oracles.spec.operators.builtin import callee_name
 from oracles.spec.operators.data import variable_name
+from oracles.spec.printing import returning_prints
 from oracles.spec.rules import Effect, Violation
 from oracles.spec.shapes import compatible, least_count, show, show_type
 from oracles.spec.signatures import alike
@@ -48,11 +49,11 @@ _ON_STORAGE = frozenset({"conv", "matmul", "pool", "table", "tosa.rescale", "tos
 
 
 def evaluate(
-    program: Program, function: str | None = None, arguments: Sequence[Dense] = ()
+    program: Program, function: str | None = None, arguments: Sequence[Dense | Result] = ()
 ) -> tuple[Result, ...]:
-    """The results of the named function: by default `@main`, or else the last one."""
+    """What the named function prints and then returns: by default `@main`, or else the last one."""
     run = _Run()
-    functions, ops = run.site.functions, program.ops
+    functions, ops = run.site.functions, returning_prints(program).ops
     while len(ops) == 1 and ops[0].name == "builtin.module" and ops[0].regions:
         ops = ops[0].regions[0].ops
     for op in ops:
@@ -68,7 +69,9 @@ def evaluate(
         for op in ops:
             if op.name == "tosa.variable":
                 run.step(op)
-        given = [flushable(Result.of(dense)) for dense in arguments]
+        given = [
+            flushable(Result.of(data) if isinstance(data, Dense) else data) for data in arguments
+        ]
         results = run.call(functions[function], given)
     if any(result.unset for result in results):
         raise Unpredictable("a result comes from tensor.empty")

@@ -14,7 +14,7 @@ from oracles.spec.lazy import NDArray, np
 from oracles.spec.shapes import is_static, least_count, show
 from oracles.spec.target import LEVELS
 
-MOST_ELEMENTS = 2**20
+MOST_ELEMENTS = 2**22  # enough for 224x224x64
 
 
 class EvaluationError(Exception):

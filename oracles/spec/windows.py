@@ -92,7 +92,7 @@ def window_positions(
 def window_outputs(site: Site, kernel: Sequence[int], steps: Sequence[int]) -> tuple[int, ...]:
     """The result's spatial sizes, if the windows are small enough to lay out."""
     input, outputs = concrete(site.shapes[0]), concrete(site.declared)[1:-1]
-    check_count(input[0] * prod(outputs) * prod(kernel) * input[-1], 16 * MOST_ELEMENTS)
+    check_count(input[0] * prod(outputs) * prod(kernel) * input[-1], 4 * MOST_ELEMENTS)
     if max(map(abs, steps)) >= 2**31:
         raise Unsupported("a stride, dilation or padding beyond 32 bits")
     return outputs

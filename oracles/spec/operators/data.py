@@ -2,6 +2,7 @@
 
 from ir.attributes import Dense, Raw, TypeAttr
 from ir.elements import describe
+from ir.elided import elided_type
 from ir.types import Shape, Tensor
 from oracles.spec.accuracy import flushable
 from oracles.spec.definition import OPERATORS, evaluates, operator
@@ -35,7 +36,8 @@ _WEIGHTS_AND_SUMS = {"int4": "i4", "int16": "i48"}
 @operator("const", "constant", table("-> A", **_ANY_DATA, **_WEIGHTS_AND_SUMS))
 def const(site: Site) -> Shape | None:
     if isinstance(site.op.attributes.get("values"), Raw):
-        site.doubt("values that cannot be read")
+        if not elided_type(site.op):
+            site.doubt("values that cannot be read")
         return site.declared
     site.value = values = site.attribute("values", Dense)
     shape, element = values.type

@@ -128,7 +128,7 @@ FAILURES = [
     (Unpredictable, op("tensor.empty", "-> 2xf32")),
     (Unsupported, op("add", "i1=true i1=true -> i1")),
     (Unsupported, op("exp", "i32=1 -> i32")),
-    (Unsupported, op("tile", "2xi8=1 <1000000> -> ?xi8")),
+    (Unsupported, op("tile", "2xi8=1 <4000000> -> ?xi8")),
     (Unsupported, op("linalg.mystery", "2xi8=1 -> 2xi8")),
     (Malformed, op("reshape", "7xi8=1 <-1,2> -> ?x2xi8")),
     (Malformed, op("clamp", "i8=1 -> i8", min_val="2 : i8", max_val="1 : i8")),
