@@ -120,7 +120,8 @@ def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None
         if not only_validates:
             _find_unverifiable([] if unverified or group[0].case.executed else refused, backend)
             _reread([seen for seen in group if _is_worth_reading(seen)], backend)
-    execute_all([seen for seen in ready if seen.case.executed], backend.compiler)
+    compiler = backend.compiler if backend.takes_shortcuts else backend.compiler.plain
+    execute_all([seen for seen in ready if seen.case.executed], compiler)
 
 
 def shortcut_flags(pipeline: Pipeline) -> tuple[str, ...]:

@@ -43,4 +43,4 @@ class Alone:
         self, texts: Sequence[str], pipeline: Pipeline, flags: Sequence[str] = ()
     ) -> Sequence[Outcome]:
         arguments = [*to_flags(pipeline), *flags]
-        return [outcome_of(self.compiler.run(arguments, text)) for text in texts]
+        return [outcome_of(self.compiler.plain.run(arguments, text)) for text in texts]

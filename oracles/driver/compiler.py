@@ -1,20 +1,18 @@
 """One compiler binary, and what is known about it."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from ir.errors import InputError
 from ir.spelling import Spelling
-from oracles.driver.addresses import fixed_addresses
 from oracles.driver.build import Stamp, changed_file
 from oracles.driver.launchers import Launch
 from oracles.driver.locate import Runner
 from oracles.driver.passes import Pass, PassInfo, Pipeline
-from oracles.driver.process import Completed, Limits, execute
-from oracles.driver.stack_names import StackNames
+from oracles.driver.process import Completed, Limits
+from oracles.driver.routes import Plain, Route, forked
 from oracles.passes import ATTACH_TARGET, Role, row_of
 from oracles.passes import VALIDATE as VALIDATE
 from oracles.spec.operators import OPERATORS
@@ -41,6 +39,7 @@ class Compiler:
     runner: Runner | None
     limits: Limits
     repeatable: bool = True  # runs at fixed addresses, unlike a user's own runs
+    may_fork: bool = True
     given_name: str = ""  # as in `--mlir-opt NAME=PATH`
     warnings: tuple[str, ...] = ()  # from probing
 
@@ -62,12 +61,23 @@ class Compiler:
         raise InputError(f"{self.path} keeps being killed from outside; is memory short?")
 
     def start(self, argv: Sequence[str], text: str | bytes, limits: Limits) -> Completed:
-        run = partial(execute, argv, text, limits, variables=self.launch.environment)
-        with fixed_addresses() if self.repeatable else nullcontext(False) as fixed:
-            if not fixed:
-                return run()
-            names = _stack_names(self.identity, argv[0])
-            return names.run(lambda frames: run(frames=frames))
+        """Runs one of this build's tools."""
+        return self._route_to(argv[0]).run(argv[1:], text, limits)
+
+    @property
+    def route(self) -> str:
+        """How it is run, as a line for the user."""
+        return f"{self.name} runs through {self._route_to(self.launch.argv[0]).description}"
+
+    @cached_property
+    def plain(self) -> "Compiler":
+        """The same compiler, with a process of its own for every run."""
+        return replace(self, may_fork=False)
+
+    def _route_to(self, program: str) -> Route:
+        if self.may_fork and self.repeatable:
+            return forked(program, self.launch.environment, self.identity)
+        return Plain(program, self.launch.environment, self.repeatable)
 
     def _check_unchanged(self) -> None:
         if file := changed_file(self.stamp):
@@ -110,11 +120,6 @@ class Compiler:
     @property
     def _validator_options(self) -> Sequence[str]:
         return list(self.passes[VALIDATE].options) if VALIDATE in self.passes else []
-
-
-@cache
-def _stack_names(build: str, program: str) -> StackNames:
-    return StackNames()
 
 
 def is_validation(step: Pass) -> bool:

@@ -3,10 +3,6 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal, TypeAlias
-
-# How much a crash is to say about its frames.
-Frames: TypeAlias = Literal["addresses", "names"]
 
 _LEFT_OUT = (
     b"DEBUGINFOD_URLS",  # A symbolizer waiting for a server looks hung.
@@ -22,14 +18,10 @@ _POINTER_BYTES = 8
 _BLOCK_BYTES = 1 << 15
 
 
-def environment(
-    scratch: Path, frames: Frames, added: Mapping[str, str] | None = None
-) -> dict[bytes, bytes]:
+def environment(scratch: Path, added: Mapping[str, str] | None = None) -> dict[bytes, bytes]:
     variables = {name: value for name, value in os.environb.items() if name not in _LEFT_OUT}
     variables |= {os.fsencode(name): os.fsencode(value) for name, value in (added or {}).items()}
     variables |= {b"TMPDIR": bytes(scratch), b"LLVM_DISABLE_SYMBOLIZATION": b"1"}
-    if frames == "addresses":
-        variables[b"LLVM_ENABLE_SYMBOLIZER_MARKUP"] = b"1"
     for name, options in _SANITIZER_OPTIONS.items():
         variables[name] = b"%s:%s:symbolize=0" % (variables.get(name, b""), options)
     return _padded(variables)

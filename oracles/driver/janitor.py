@@ -67,12 +67,12 @@ def kill_group(group: int) -> None:
         os.killpg(group, signal.SIGKILL)
 
 
-def kill_working_in(folder: Path) -> None:
+def kill_working_in(folder: Path, spare: int | None = None) -> None:
     """Kill what left its process group, known by the private folder that it started in."""
     for pid in psutil.pids():
         with suppress(psutil.Error):
             process = psutil.Process(pid)
-            if Path(process.cwd()).is_relative_to(folder):
+            if pid != spare and Path(process.cwd()).is_relative_to(folder):
                 process.kill()
 
 

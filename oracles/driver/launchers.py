@@ -93,7 +93,7 @@ def _launch(process: psutil.Process, pipe: Path) -> Launch | None:
     program, *arguments = process.cmdline()
     usual = {
         os.fsdecode(name): os.fsdecode(value)
-        for name, value in environment(Path(process.cwd()), "names").items()
+        for name, value in environment(Path(process.cwd())).items()
     }
     actual = process.environ()
     streams = [Path(f"/proc/{process.pid}/fd/{number}") for number in range(3)]

@@ -72,16 +72,16 @@ def test_environment(monkeypatch):
 
 
 def test_the_stack_starts_at_one_address_whatever_the_environment(monkeypatch):
-    def start(frames):
+    def start():
         with fixed_addresses() as fixed:
             if not fixed:
                 pytest.skip("this system does not let address randomization be turned off")
-            return execute(["cat", "/proc/self/stat"], "", frames=frames).stdout.split()[27]
+            return execute(["cat", "/proc/self/stat"], "").stdout.split()[27]
 
-    starts = {start("names"), start("addresses")}
+    starts = {start()}
     for length in (1, 50, 3000):
         monkeypatch.setenv(f"EXTRA_{length}", "x" * length)
-        starts.add(start("names"))
+        starts.add(start())
     assert len(starts) == 1
 
 
