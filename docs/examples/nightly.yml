@@ -35,7 +35,7 @@ jobs:
 
       - name: Restore the corpus
         id: restore
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: findings
           key: tosafuzz-${{ github.run_id }}-${{ github.run_attempt }}
@@ -47,7 +47,7 @@ jobs:
 
       - name: Save the corpus
         if: always() && steps.restore.outcome == 'success'
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: findings
           key: ${{ steps.restore.outputs.cache-primary-key }}
@@ -60,7 +60,7 @@ jobs:
 
       - name: Publish the report and a copy of the corpus
         if: always() && steps.restore.outcome == 'success'
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: tosafuzz-${{ github.run_attempt }}
           path: |

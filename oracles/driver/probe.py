@@ -201,7 +201,7 @@ def _check_that_passes_run(path: Path, build: Build, passes: Sequence[str]) -> N
     complaint = ""
     for name in passes:
         completed = _run(build, f"--pass-pipeline=builtin.module({name})", text=_FUNCTION)
-        worked = completed.returncode == 0 and "@f" in completed.stdout
+        worked = completed.returncode == 0 and "func.func" in completed.stdout
         if worked or fatal_outcome(completed, completed.stderr):
             return
         complaint = f"--{name}: {_complaint(completed)}"

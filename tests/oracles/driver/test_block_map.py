@@ -4,10 +4,7 @@ import pytest
 
 from oracles.driver.block_map import _block_starts, block_map
 from oracles.driver.block_summary import summarize
-
-
-def binaries(mlir_opt):
-    return [mlir_opt, *mlir_opt.parents[1].glob("lib/libMLIR.so.*")]
+from oracles.driver.build import find_build
 
 
 def test_blocks_start_at_branch_targets_and_after_branches_but_not_in_padding():
@@ -28,7 +25,7 @@ def test_blocks_start_at_branch_targets_and_after_branches_but_not_in_padding():
 
 @pytest.mark.parametrize("release", [16, 19, 21, 22])
 def test_the_lowering_is_found_in_static_shared_and_stripped_builds(mlir_opt, release):
-    blocks = block_map(binaries(mlir_opt(release)))
+    blocks = block_map(find_build(mlir_opt(release)).files)
     totals = {share.name: share.total for share in summarize(blocks, []).components}
     assert totals["tosa-to-linalg"] > 1000
     assert 20_000 < len(blocks) == sum(totals.values()) < 150_000
@@ -37,7 +34,7 @@ def test_the_lowering_is_found_in_static_shared_and_stripped_builds(mlir_opt, re
 
 
 def test_a_reached_function_counts_for_its_component(mlir_opt):
-    blocks = block_map(binaries(mlir_opt(22)))
+    blocks = block_map(find_build(mlir_opt(22)).files)
     verify = next(f for f in blocks.functions if f.name == "mlir::tosa::ConcatOp::verify()")
     assert blocks.function_of(verify.blocks[0]) == blocks.function_of(verify.blocks[-1]) == verify
     summary = summarize(blocks, verify.blocks)
