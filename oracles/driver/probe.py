@@ -6,6 +6,7 @@ import resource
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 from ir.errors import InputError
@@ -21,10 +22,14 @@ from oracles.driver.passes import list_passes
 from oracles.driver.process import Completed, Limits, execute
 from oracles.spec.operators import OPERATORS
 
-_CACHE_FORMAT = "5"
+_CACHE_FORMAT = "6"
 _LEAST_STARTUPS = 50  # before a run counts as a hang, however slow the build
 _MOST_CRASHES, _CRASHES_A_HANG = 30, 10  # after which the probes that are left count as crashing
 _FUNCTION = "func.func private @f()"
+_ONE_OPERATOR = """func.func @f(%a: tensor<2xi32>) -> tensor<2xi32> {
+  %0 = "OPERATOR"(%a) : (tensor<2xi32>) -> tensor<2xi32>
+  return %0 : tensor<2xi32>
+}"""
 # The pass manager either nests such a pass by itself, or refuses it.
 _NESTED = re.compile(r"builtin\.module\(\s*func\.func\(|restricted to 'func|to schedule ")
 _OTHER_SIGNATURE = re.compile(r"unregistered|(expected|requires) [\w ]*(operand|result)s?(, but|$)")
@@ -199,14 +204,15 @@ def _nested_among(path: Path, build: Build, passes: Sequence[str], help_text: st
 def _check_that_passes_run(path: Path, build: Build, passes: Sequence[str]) -> None:
     """A pass that crashes is left for the campaign to report."""
     complaint = ""
-    for name in passes:
-        completed = _run(build, f"--pass-pipeline=builtin.module({name})", text=_FUNCTION)
-        worked = completed.returncode == 0 and "func.func" in completed.stdout
+    for name, operator in product(passes, ("tosa.abs", "tosa.bitwise_not")):
+        text = _ONE_OPERATOR.replace("OPERATOR", operator)
+        completed = _run(build, f"--pass-pipeline=builtin.module({name})", text=text)
+        worked = completed.returncode == 0 and operator in completed.stdout
         if worked or fatal_outcome(completed, completed.stderr):
             return
         complaint = f"--{name}: {_complaint(completed)}"
     if complaint:
-        raise InputError(f"{path} runs no pass, even on an empty function. {complaint}")
+        raise InputError(f"{path} runs no pass, even on one operator. {complaint}")
 
 
 def _complaint(completed: Completed) -> str:
