@@ -3,10 +3,14 @@
 import inspect
 import os
 import sys
+from collections.abc import Callable
+from enum import EnumType
 from importlib import import_module
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, get_args, get_type_hints
 
 import typer
+from typer.core import TyperGroup
 
 from fuzz.reports.text import one_line
 from ir.errors import InputError
@@ -36,7 +40,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         try:
-            _build_app(sys.argv[1] if len(sys.argv) > 1 else "")(prog_name="tosafuzz")
+            _build_command(_first_argument())(prog_name="tosafuzz")
         finally:
             sys.stdout.flush()
     except KeyboardInterrupt:
@@ -55,21 +59,45 @@ def _discard_stdout() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _build_app(first_argument: str) -> typer.Typer:
+def _first_argument() -> str:
+    """When a shell asks for completions, the command line is in a variable."""
+    typed = os.environ.get("COMP_WORDS") or os.environ.get("_TYPER_COMPLETE_ARGS") or ""
+    words = typed.split() if "_TOSAFUZZ_COMPLETE" in os.environ else sys.argv
+    return words[1] if len(words) > 1 else ""
+
+
+def _build_command(first_argument: str) -> Callable[..., object]:
     app = typer.Typer(
-        add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback(help=_help(_tosafuzz))(_tosafuzz)
+    annotations = {}
     if first_argument != "--version":
         for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
             module, function = COMMANDS[name].split(":")
             command = getattr(import_module(module), function)
             app.command(name, help=_help(command))(command)
-    return app
+            annotations[name] = get_type_hints(command)
+    group = typer.main.get_command(app)
+    assert isinstance(group, TyperGroup)
+    for name, subcommand in group.commands.items():
+        for parameter in subcommand.params:
+            if parameter.name and not parameter.metavar:
+                parameter.metavar = _placeholder(parameter.name, annotations[name][parameter.name])
+    return group
+
+
+def _placeholder(name: str, annotation: object) -> str | None:
+    """What help shows for a value, where Typer would show its Python type."""
+    while inner := get_args(annotation):  # such as list[Path] | None
+        annotation = inner[0]
+    if isinstance(annotation, EnumType):
+        return "|".join(map(str, annotation))
+    words: dict[object, str | None] = {bool: None, int: "N", Path: "PATH"}
+    return words.get(annotation, name.strip("_").upper())
 
 
 def _help(command: object) -> str:

@@ -16,8 +16,10 @@ class Covered:
     def __init__(self, texts: Iterable[str]) -> None:
         # For each operator, the parts that a message must hold in order: as written, and as keys.
         self._wanted: dict[str, set[tuple[tuple[str, ...], tuple[str, ...]]]] = defaultdict(set)
+        self.messages: set[str] = set()  # what is expected, of any operator
         for text in texts:
             for op, parts in _expectations(text):
+                self.messages.add(" ".join(parts))
                 self._wanted[op].add((parts, tuple(diagnostic_key(p).strip() for p in parts)))
 
     def __contains__(self, case: DiagnosticCase) -> bool:

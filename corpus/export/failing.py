@@ -4,32 +4,43 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from corpus.export.lit import LIT_KEYWORDS, opt_command, run_lines
-from corpus.folders import folder_name, slug
+from corpus.export.lit import LIT_KEYWORDS, opt_command, run_line, tool_used
+from corpus.folders import slug
 from corpus.journal import encode, replace_file
 from corpus.records import Finding, Reproducer
 from oracles.kinds import Kind
+from oracles.passes import is_lowering
 
 HANG_SECONDS = 10
 _REFUSAL = "failed to legalize|'tosa"  # how a lowering declines an operator
 _DIRECTIVE = re.compile(rf"\s*//.*({LIT_KEYWORDS}|CHECK|expected-(error|warning|remark|note))")
 
 
-def export_findings(findings: Iterable[Finding], folder: Path) -> int:
+def export_findings(findings: Iterable[Finding], folder: Path, limit: int | None = None) -> int:
     """Returns how many tests it wrote. One that is there may have been edited, so it stays."""
     # A name ends in the id. The rest of it changes if the finding gets a better case.
     written, present = 0, {path.stem.rpartition("-")[2] for path in folder.glob("*.mlir")}
     for finding in findings:
+        if written == limit:
+            break
         if slug(finding.id) not in present and (test := failing_test(finding.reproducer)):
-            replace_file(folder / f"{folder_name(finding)}.mlir", encode(test))
+            replace_file(folder / _file_name(finding), encode(test))
             written += 1
     return written
+
+
+def _file_name(finding: Finding) -> str:
+    reproducer = finding.reproducer
+    ops = [op.rpartition(".")[2] for op in reproducer.ops[:2]]
+    words = [reproducer.pass_name or "verifier", *ops, reproducer.kind, finding.id]
+    return f"{'-'.join(map(slug, words))}.mlir"
 
 
 def failing_test(reproducer: Reproducer) -> str | None:
     """None if the finding holds nothing that a test could check."""
     program = [line for line in reproducer.case.splitlines() if not _DIRECTIVE.match(line)]
-    lines = _WRITERS[reproducer.kind](reproducer, opt_command(reproducer.flags), program)
+    command = opt_command(reproducer.flags, tool_used(reproducer))
+    lines = _WRITERS[reproducer.kind](reproducer, command, program)
     return "\n".join(lines) + "\n" if lines else None
 
 
@@ -49,11 +60,13 @@ def _hang(reproducer: Reproducer, command: str, program: list[str]) -> list[str]
 
 
 def _invalid_output(reproducer: Reproducer, command: str, program: list[str]) -> list[str]:
-    mends = [f"{command} | mlir-opt | FileCheck %s"]
+    tool = tool_used(reproducer)
+    mends = [f"{command} | {tool} | FileCheck %s"]
     checks = ["// CHECK: module"]
     if reproducer.rule:  # the input is invalid, so the verifier may come to refuse it
-        mends.append("not mlir-opt %s")
-    if "-to-" in command and not re.search(f"error: ({_REFUSAL})", reproducer.output):
+        mends.append(f"not {tool} %s")
+    lowers = is_lowering(reproducer.pass_name or "")
+    if lowers and not re.search(f"error: ({_REFUSAL})", reproducer.output):
         mends.append(f"not {command} 2>&1 | FileCheck %s --check-prefix=REFUSED")
         checks.append("// REFUSED: error: {{" + _REFUSAL + "}}")
     return ["// RUN: " + " || \\\n// RUN:   ".join(mends), *checks, *program]
@@ -91,8 +104,8 @@ def _missing_check(reproducer: Reproducer, command: str, program: list[str]) -> 
 
 def _wrong_result(reproducer: Reproducer, command: str, program: list[str]) -> list[str] | None:
     if re.search(r"// *CHECK", reproducer.case):
-        run = next(iter(run_lines(reproducer.case)), command)
-        rest = [line for line in reproducer.case.splitlines() if "RUN:" not in line]
+        run = run_line(reproducer)
+        rest = [line for line in _past_the_sizes(reproducer).splitlines() if "RUN:" not in line]
         return [f"// RUN: {run}" + ("" if "FileCheck" in run else " | FileCheck %s"), *rest]
     if folded := _right_constants(reproducer):
         checks = [f"// CHECK-DAG{{LITERAL}}: {literal}" for literal in folded]
@@ -109,6 +122,19 @@ def _wrong_result(reproducer: Reproducer, command: str, program: list[str]) -> l
         *(f"// WRONG-NEXT{{LITERAL}}: {line}" for line in wrong[1:]),
         *program,
     ]
+
+
+def _past_the_sizes(reproducer: Reproducer) -> str:
+    """Older cases check only the elements, which the line of sizes before them may match."""
+    if "CHECK-NEXT" in reproducer.case or not reproducer.difference:
+        return reproducer.case
+    types = (literal.rpartition(" : ")[2] for literal in reproducer.difference.expected)
+
+    def after_sizes(check: re.Match[str]) -> str:
+        sizes = " ".join(f"{size}," for size in re.findall(r"(?<=[<x])\d+(?=x)", next(types, "")))
+        return f"// CHECK: {{{{^}}}}{sizes}\n// CHECK-NEXT: {{{{^}}}}" if sizes else check[0]
+
+    return re.sub(r"// CHECK: \{\{\^\}\}", after_sizes, reproducer.case)
 
 
 def _right_constants(reproducer: Reproducer) -> list[str]:

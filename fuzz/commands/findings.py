@@ -12,20 +12,35 @@ from corpus.store import Corpus
 from fuzz.commands.options import CorpusOption, JsonOption
 from fuzz.commands.output import print_json, print_text
 from fuzz.commands.tables import print_findings
+from fuzz.dedup.groups import group_of
 from fuzz.dedup.order import in_order
 from fuzz.dedup.priority import Priority, priority_of
 from fuzz.reports.as_json import finding_json
 from fuzz.reports.details import plain_text
 from fuzz.reports.draft import draft_report
+from fuzz.reports.titles import title_of
 from fuzz.settings import load_settings
 from ir.errors import InputError
 from oracles.kinds import Kind
 
-IdArgument = Annotated[str, typer.Argument(metavar="ID", help="A finding's id, or its start.")]
-
 
 def open_corpus(option: Path | None) -> Corpus:
     return Corpus.open(load_settings(corpus=option).corpus)
+
+
+def _complete_id(context: typer.Context, incomplete: str) -> list[str]:
+    named = context.params.get("corpus")
+    try:
+        findings = open_corpus(Path(named) if named else None).findings()
+    except InputError:
+        return []
+    return [finding.id for finding in findings if finding.id.startswith(incomplete)]
+
+
+IdArgument = Annotated[
+    str,
+    typer.Argument(metavar="ID", help="A finding's id, or its start.", autocompletion=_complete_id),
+]
 
 
 def split_names(lists: Iterable[str]) -> list[str]:
@@ -95,24 +110,36 @@ def show(
     store = open_corpus(corpus)
     finding = store.get(id)
     variants = store.variants(finding.id)
+    group = group_of(finding.reproducer)
+    related = in_order(
+        other
+        for other in store.findings()
+        if other.id != finding.id and other.state is not State.FIXED
+        if other.reproducer.pass_name == finding.reproducer.pass_name
+        if group_of(other.reproducer) == group
+    )
     if json:
         extra: dict[str, object] = {
             "text": finding.reproducer.case,
             "output": finding.reproducer.output,
         }
         if markdown:
-            extra["markdown"] = draft_report(finding)
+            extra["markdown"] = draft_report(finding, related)
         print_json(finding_json(store, finding) | extra)
     elif markdown:
-        print_text(draft_report(finding))
+        print_text(draft_report(finding, related))
     else:
         reproducer = finding.reproducer
-        print_text(f"{finding.id}  {reproducer.kind}, {finding.state}\n{reproducer.title}\n")
+        print_text(f"{finding.id}  {reproducer.kind}, {finding.state}\n{title_of(reproducer)}\n")
         print_text(plain_text(finding, str(store.case_path(finding))))
+        if related:
+            print_text("\nIn the same group:")
+        for other in related:
+            print_text(f"  {other.id}  {title_of(other.reproducer)}")
         if variants:
             print_text(f"\nVariants, for `tosafuzz split {finding.id} VARIANT`:")
         for variant in variants:
-            print_text(f"  {variant.id}  {variant.reproducer.kind}: {variant.reproducer.title}")
+            print_text(f"  {variant.id}  {title_of(variant.reproducer)}")
 
 
 def mark(

@@ -1,16 +1,20 @@
 """What every write-up of a finding says."""
 
-import shlex
+import re
 
-from corpus.export.lit import opt_command, run_lines
-from corpus.records import Finding, Reproducer
-from fuzz.reports.text import clip
+from corpus.records import Finding, Reproducer, Status
+from fuzz.dedup.groups import group_of
+from fuzz.dedup.priority import priority_of
+from fuzz.reports.references import crashing_function
+from fuzz.reports.shell import command
+from fuzz.reports.text import clip, prompted
 
-
-def command(reproducer: Reproducer, case: str) -> str:
-    """The case's RUN line, for a shell."""
-    line = next(iter(run_lines(reproducer.case)), opt_command(reproducer.flags))
-    return "%".join(part.replace("%s", shlex.quote(case)) for part in line.split("%%"))
+# What LLVM prints around every stack, its signal handler, and frames that are a bare address.
+_BOILERPLATE = re.compile(
+    r"^(?:PLEASE submit a bug report.*|Stack dump without symbol names.*"
+    r"|.*\bllvm::sys::(?:PrintStackTrace|RunSignalHandlers)\(.*|\d+ +\S+ +0x[0-9a-f]+)\n",
+    re.M,
+)
 
 
 def evidence(reproducer: Reproducer) -> str:
@@ -23,7 +27,7 @@ def evidence(reproducer: Reproducer) -> str:
         }
         rows = [f"{name + ':':<9} {value}" for name in values for value in values[name]]
         return clip("\n".join([difference.first, *rows]))
-    return clip(reproducer.output)
+    return clip(_BOILERPLATE.sub("", reproducer.output))
 
 
 def evidence_heading(reproducer: Reproducer) -> str:
@@ -34,12 +38,16 @@ def facts(finding: Finding) -> dict[str, str]:
     reproducer = finding.reproducer
     rate = reproducer.reproduction_rate
     rows = {
+        "Priority": priority_of(reproducer),
+        "Group": group_of(reproducer),
         "Operators": ", ".join(finding.ops),
         "Pass": reproducer.pass_name,
+        "Function": crashing_function(reproducer),
         "Rule": reproducer.rule,
         "Found on": reproducer.compiler
         + ("" if reproducer.seed is None else f", seed {reproducer.seed}"),
-        "Releases": releases(finding),
+        "Compilers": by_compiler(finding),
+        "First bad": first_bad(finding),
         "Regression": "an older compiler gets this right" if finding.regression else None,
         "Flaky": f"fails in {rate:.0%} of tries" if rate < 1 else None,
         "Hits": f"{finding.count:,}, from {finding.first_seen[:10]} to {finding.last_seen[:10]}",
@@ -48,15 +56,22 @@ def facts(finding: Finding) -> dict[str, str]:
     return {name: value for name, value in rows.items() if value}
 
 
-def releases(finding: Finding) -> str:
-    return "; ".join(f"{label}: {status}" for label, status in sorted(finding.releases.items()))
+def by_compiler(finding: Finding) -> str:
+    return "; ".join(f"{name}: {status}" for name, status in finding.releases.items())
+
+
+def first_bad(finding: Finding) -> str | None:
+    """The first compiler that fails after the last one that passes."""
+    answers = [each for each in finding.releases.items() if each[1] is not Status.NOT_APPLICABLE]
+    good = [index for index, (_, status) in enumerate(answers) if status is Status.PASSES]
+    return answers[good[-1] + 1][0] if good and good[-1] + 1 < len(answers) else None
 
 
 def plain_text(finding: Finding, case: str) -> str:
     reproducer = finding.reproducer
     sections = [
         "\n".join(f"{name + ':':<11} {value}" for name, value in facts(finding).items()),
-        f"$ {command(reproducer, case)}",
+        prompted(command(reproducer, case)),
         clip(reproducer.case, lines=200, width=2000),
     ]
     if shown := evidence(reproducer):

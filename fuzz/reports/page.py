@@ -12,6 +12,7 @@ from corpus.grouping import is_regression
 from corpus.records import State
 from fuzz.reports import details
 from fuzz.reports.overview import Overview, describe_run
+from fuzz.reports.shell import command
 from fuzz.reports.text import clip, printable
 from fuzz.reports.timeline import timeline
 from oracles.kinds import Kind
@@ -34,6 +35,7 @@ def html_page(overview: Overview) -> str:
         bars=timeline(overview.findings),
         details=details,
         clip=clip,
+        command=command,
         describe_run=describe_run,
         is_regression=is_regression,
         script=Markup(script),

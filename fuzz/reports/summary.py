@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from corpus.records import Finding, State
-from fuzz.reports.details import command, evidence
+from fuzz.reports.details import evidence
 from fuzz.reports.overview import Overview, describe_run
+from fuzz.reports.shell import command
 from fuzz.reports.text import clip, fenced, markdown_text
 
 MAX_ROWS = 50

@@ -1,11 +1,14 @@
 """Untrusted text, made safe to show."""
 
 import re
+import textwrap
 
 # Controls but tab and newline, marks that reorder text, and what XML or UTF-8 cannot hold.
 _UNSAFE = re.compile(
     r"[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# An underscore inside a word is no markup.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~#!$@]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def printable(text: str) -> str:
@@ -28,7 +31,15 @@ def clip(text: str, lines: int = 40, width: int = 400) -> str:
 
 def markdown_text(text: str) -> str:
     """One line that Markdown shows as it is: no markup, HTML or table cell."""
-    return re.sub(r"[\\`*_\[\]<>|&~#!$@]", r"\\\g<0>", one_line(text))
+    return _MARKUP.sub(r"\\\g<0>", one_line(text))
+
+
+def inline_code(text: str) -> str:
+    return f"`{one_line(text).replace('`', chr(39))}`"
+
+
+def prompted(commands: str) -> str:
+    return textwrap.indent(commands, "$ ")
 
 
 def fenced(text: str, language: str = "") -> str:

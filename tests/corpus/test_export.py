@@ -6,16 +6,20 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from corpus.export import failing
 from corpus.export.covered import Covered
-from corpus.export.passing import Exported, Layer, export_diagnostics
+from corpus.export.passing import Exported, Layer, Wanted, export_diagnostics
 from corpus.grouping import first_finding
 from corpus.records import Difference
+from fuzz.reduction.polish import polished
 from ir.errors import InputError
+from oracles.driver.probe import open_compiler
+from oracles.driver.process import Limits
 from oracles.kinds import Kind
 from tests.corpus.samples import diagnostic, reproducer
 
@@ -90,9 +94,9 @@ def test_lit_passes_new_and_extended_files(release, mlir_opt, lit, tmp_path):
         refusal(compiler, VALID.replace("-> tensor<2xf32> {", "-> tensor<5xf32> {")),
     ]
     invalid, verifier = tmp_path / "invalid.mlir", tmp_path / "verifier.mlir"
-    assert export_diagnostics(cases[:2], invalid, [], None).written == 2
-    assert export_diagnostics(cases, invalid, [], None) == Exported(2, covered=2, unsuited=0)
-    assert export_diagnostics(cases, verifier, [], None).written == 3
+    assert export_diagnostics(cases[:2], invalid).written == 2
+    assert export_diagnostics(cases, invalid) == Exported(2, covered=2, unsuited=0)
+    assert export_diagnostics(cases, verifier).written == 3
     assert "tosa-validate" not in verifier.read_text()
     assert lit(invalid, compiler)
     assert lit(verifier, compiler)
@@ -105,8 +109,8 @@ def test_a_message_cannot_upset_lit_or_the_splitter(release, value, mlir_opt, li
     text = one_op("abs", f'tuple<tensor<2xf32, "{spelled}">>', "tensor<2xf32>")
     case = refusal(mlir_opt(release), text)
     assert value in case.message
-    export_diagnostics([case], tmp_path / "invalid.mlir", [], None)
-    assert export_diagnostics([case], tmp_path / "invalid.mlir", [], None).written == 0
+    export_diagnostics([case], tmp_path / "invalid.mlir")
+    assert export_diagnostics([case], tmp_path / "invalid.mlir").written == 0
     assert lit(tmp_path / "invalid.mlir", mlir_opt(release))
 
 
@@ -114,7 +118,7 @@ def test_appending_keeps_the_bytes_and_suits_the_run_line(tmp_path):
     path = tmp_path / "invalid.mlir"
     before = (
         b"// \xff\r\n// RUN: mlir-opt --split-input-file %s -verify-diagnostics \\\r\n"
-        b'// RUN:   -tosa-validate="profile=mi,bi"\r\nfunc.func private @test_abs_first()'
+        b'// RUN:   -tosa-validate="profile=mi,bi"\r\nfunc.func private @test_abs_invalid()'
     )
     path.write_bytes(before)
     cases = [
@@ -122,19 +126,47 @@ def test_appending_keeps_the_bytes_and_suits_the_run_line(tmp_path):
         diagnostic("suited", flags=("--tosa-validate=profile=bi,mi",)),
         diagnostic("stricter", flags=("--tosa-validate=profile=bi",)),
     ]
-    assert export_diagnostics(cases, path, [], None) == Exported(2, covered=0, unsuited=1)
+    assert export_diagnostics(cases, path) == Exported(2, covered=0, unsuited=1)
     once = path.read_bytes()
-    assert once.startswith(before + b"\n\n// -----\n\nfunc.func @test_abs_first_2()")
-    export_diagnostics(cases, path, [], None)
+    assert once.startswith(before + b"\n\n// -----\n\nfunc.func @test_abs_invalid_first()")
+    export_diagnostics(cases, path)
     assert path.read_bytes() == once
-    assert export_diagnostics(cases, tmp_path / "other.mlir", [], Layer.VERIFIER).written == 1
+    assert (
+        export_diagnostics(cases, tmp_path / "other.mlir", [], Wanted(Layer.VERIFIER)).written == 1
+    )
+
+
+def test_a_generated_check_gets_one_test_after_the_hand_written_ones(tmp_path):
+    ops = ("tosa.abs", "tosa.exp", "tosa.log")
+    cases = [diagnostic(f"'{op}' op requires one result", op) for op in ops]
+    cases += [diagnostic(f"'{op}' op is written by hand", op) for op in ops]
+    path = tmp_path / "invalid.mlir"
+    assert export_diagnostics(cases, path, [], Wanted(limit=3)) == Exported(
+        3, repeated=2, over_limit=1
+    )
+    assert "one result" not in path.read_text()
+    assert [export_diagnostics(cases, path).written for _ in range(2)] == [1, 0]
+    assert export_diagnostics(cases, tmp_path / "b.mlir", [], Wanted(ops=ops[:1])).written == 2
+
+
+@pytest.mark.parametrize("release", [19, 22])
+def test_with_the_compiler_tests_are_reduced_and_in_custom_syntax(release, mlir_opt, lit, tmp_path):
+    big = "tensor<2x3x4xf16>"
+    text = one_op("reduce_sum", big, big, "{axis = 7 : i32} ")
+    cases = [refusal(mlir_opt(release), text), diagnostic("'tosa.abs' op is gone", text=VALID)]
+    polish = partial(polished, compiler=open_compiler(mlir_opt(release), Limits()))
+    path = tmp_path / "invalid.mlir"
+    assert export_diagnostics(cases, path, polish=polish) == Exported(1, stale=1)
+    assert "= tosa.reduce_sum %arg0" in path.read_text()
+    assert big not in path.read_text()
+    assert lit(path, mlir_opt(release))
 
 
 @pytest.mark.parametrize("text", ["notes", "// RUN: mlir-opt %s | FileCheck %s", "// RUN: a 'b"])
 def test_a_file_of_another_kind_is_left_alone(text, tmp_path):
     (tmp_path / "ops.mlir").write_text(text)
     with pytest.raises(InputError, match="RUN line"):
-        export_diagnostics([diagnostic()], tmp_path / "ops.mlir", [], None)
+        export_diagnostics([diagnostic()], tmp_path / "ops.mlir")
     assert (tmp_path / "ops.mlir").read_text() == text
 
 

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -10,9 +11,30 @@ from tests.corpus.samples import COMMAND, reproducer, tosafuzz
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_help_has_an_example(name, tmp_path):
-    example = tosafuzz(name, "--help", cwd=tmp_path).stdout.partition("Example")[2]
-    assert f"tosafuzz {name}" in example
+def test_help_has_an_example_and_no_python_types(name, tmp_path):
+    text = tosafuzz(name, "--help", cwd=tmp_path).stdout
+    assert f"tosafuzz {name}" in text.partition("Example")[2]
+    assert not re.search(r"<(str|int|float|path|list)|\[default: None", text)
+
+
+def test_a_shell_completes_commands_options_ids_and_rules(tmp_path):
+    finding, _ = Corpus.open(tmp_path / "findings", create=True).record(reproducer())
+
+    def completions(line):
+        asked = {"_TOSAFUZZ_COMPLETE": "complete_bash", "COMP_WORDS": line}
+        asked["COMP_CWORD"] = str(line.count(" "))
+        return subprocess.check_output(COMMAND, cwd=tmp_path, env=os.environ | asked, text=True)
+
+    assert completions("tosafuzz exp") == "export\n"
+    assert completions("tosafuzz list --pri") == "--priority\n"
+    assert completions(f"tosafuzz show {finding.id[:2]}") == f"{finding.id}\n"
+    assert completions("tosafuzz rules slice.res") == "slice.result-shape\n"
+
+
+def test_rules_explains_one_and_suggests_another_for_a_slip(tmp_path):
+    assert "differs from size" in tosafuzz("rules", "slice.result-shape", cwd=tmp_path).stdout
+    slip = tosafuzz("rules", "slice.result_shape", cwd=tmp_path)
+    assert (slip.returncode, "did you mean slice.result-shape?" in slip.stderr) == (2, True)
 
 
 def test_version(tmp_path):

@@ -11,10 +11,10 @@ from tests.corpus.samples import diagnostic, reproducer, run_summary, tosafuzz
 @pytest.fixture
 def export(tmp_path):
     corpus = Corpus.open(tmp_path / "findings", create=True)
-    for label in ("22.1.8", "19.1.7"):
+    for label in ("22.0.9", "19.0.9"):  # No such compiler is at hand to run the tests.
         corpus.add_diagnostic(diagnostic("one thing", compiler=label))
         corpus.add_diagnostic(diagnostic("another matter", compiler=label))
-        corpus.record(reproducer(f"bug of {label}", compiler=label))
+        corpus.record(reproducer(label, compiler=label, case=f"// a bug of {label}"))
         corpus.add_run(run_summary(compilers=(label,)))
     return lambda *flags: tosafuzz("export", "--json", "--to", "t/a.mlir", *flags, cwd=tmp_path)
 
@@ -28,7 +28,8 @@ def test_exports_for_the_named_or_last_used_compiler(export, flags, release, tmp
         (0, 0),
     ]
     [test] = (tmp_path / "t" / "a-failing").iterdir()
-    assert f"bug-of-{release}" in test.name
+    assert test.name.startswith("canonicalize-reshape-crash-")
+    assert f"of {release}." in test.read_text()
 
 
 def test_a_compiler_may_be_named_by_its_path(export, mlir_opt, tmp_path):
@@ -41,6 +42,23 @@ def test_against_takes_several_files(export, tmp_path):
     for word in ("thing", "matter"):
         (tmp_path / word).write_text(f"tosa.abs // expected-error {{{{{word}}}}}")
     assert json.loads(export("--against", "thing", "matter").stdout)["covered"] == 2
+
+
+def test_an_export_that_adds_nothing_says_why(export, tmp_path):
+    export()
+    said = tosafuzz("export", "--to", "t/a.mlir", cwd=tmp_path).stdout
+    assert "2 left out as tested already" in said
+    assert "has its test already" in said
+
+
+def test_commands_name_the_tool_that_was_used(tmp_path):
+    corpus = Corpus.open(tmp_path / "findings", create=True)
+    corpus.add_diagnostic(diagnostic(compiler="npu-opt 22.0.9"))
+    finding, _ = corpus.record(reproducer(compiler="npu-opt 22.0.9"))
+    tosafuzz("export", "--to", "t/a.mlir", cwd=tmp_path)
+    texts = [path.read_text() for path in tmp_path.glob("t/**/*.mlir")]
+    texts.append(tosafuzz("show", finding.id, "--markdown", cwd=tmp_path).stdout)
+    assert ["npu-opt " in text and "mlir-opt" not in text for text in texts] == [True] * 3
 
 
 @pytest.mark.parametrize("flags", [("--mlir-opt", "17"), ("--against", "absent"), ("stray",)])

@@ -29,6 +29,20 @@ def test_list_filters_and_points_at_the_case(corpus, cli, tmp_path):
     assert cli("list", "--state", "fixed").stdout == "No findings.\n"
 
 
+def test_list_filters_by_operator_and_pass_and_shows_a_group_as_one_row(corpus, cli):
+    one, two = (corpus.record(reproducer(name))[0] for name in ("one", "two"))
+    corpus.record(reproducer("three", "tosa.tile", pass_name=None))
+
+    def rows(*flags):
+        return cli("list", *flags).stdout.splitlines()[1:]
+
+    [row] = rows("--op", "reshape")
+    assert one.id in row and two.id in row
+    assert len(rows("--pass", "canonicalize", "--all")) == 2
+    assert len(rows("--pass", "verifier")) == 1
+    assert not rows("--priority", "low")
+
+
 def test_untrusted_text_does_not_reach_the_terminal(corpus, cli):
     finding, _ = corpus.record(reproducer(title=f"[red]a\n{HOSTILE}", output=HOSTILE))
     table = cli("list").stdout
@@ -43,13 +57,15 @@ def test_the_draft_has_what_maintainers_ask_for(corpus, cli):
     draft = cli("show", corpus.record(seen)[0].id[:4], "--markdown").stdout
     blocks = [token.content for token in MarkdownIt().parse(draft) if token.type == "fence"]
     assert blocks == [
-        seen.case,
+        "cat > case.mlir <<'EOF'\n\"tosa.reshape\"() : () -> ()\nEOF\n"
         "mlir-opt case.mlir --canonicalize\n",
         "```\n<b>\n",
         "LLVM 24 (abc123)\n",
     ]
     assert "reshape.count" in draft
     assert "fuzzer" in draft
+    assert "tosa_spec.html#_reshape" in draft
+    assert "issues?q=is%3Aissue+tosa.reshape+canonicalize" in draft
 
 
 def test_muting_needs_a_reason(corpus, cli):
