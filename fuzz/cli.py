@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Annotated, get_args, get_type_hints
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperArgument, TyperGroup
 
 from fuzz.reports.text import one_line
 from ir.errors import InputError
@@ -85,6 +85,8 @@ def _build_command(first_argument: str) -> Callable[..., object]:
     assert isinstance(group, TyperGroup)
     for name, subcommand in group.commands.items():
         for parameter in subcommand.params:
+            if isinstance(parameter, TyperArgument):  # Newer Typers put its type after its name.
+                vars(parameter)["display_type_rich"] = lambda ctx: None
             if parameter.name and not parameter.metavar:
                 parameter.metavar = _placeholder(parameter.name, annotations[name][parameter.name])
     return group

@@ -50,6 +50,7 @@ class Observation:
     # Whether a refusal by the pipeline came from the verifier that runs after each pass.
     output_unverifiable: bool = False
     validated: Outcome | None = None  # by the strict validator, on the input itself
+    lowered: Outcome | None = None  # by the plain lowerings, if a packaged pipeline refused it
     reread: Outcome | None = None  # the pipeline's output, parsed again
     execution: Execution | None = None
 

@@ -15,7 +15,7 @@ from oracles.driver.outcomes import Accepted, Rejected
 from oracles.front_ends import has_front_end_types
 from oracles.kinds import Kind
 from oracles.meaning import has_one_meaning, is_tolerated
-from oracles.second_look import is_valid_if_empty
+from oracles.second_look import all_rules_broken, is_valid_if_empty
 from oracles.spec.rules import Effect
 from oracles.spec.verifier import verify
 
@@ -77,7 +77,7 @@ def left_to_validator(
         index: (seen, failure.violation.op.name)
         for index, (seen, failure) in enumerate(failures)
         if failure.kind is Kind.MISSING_CHECK and failure.violation and not failure.in_pipeline
-        if len(seen.verdict.violations) == 1 and is_spec_graph(seen.case.program)
+        if is_spec_graph(seen.case.program) and _has_one_fault(seen)
     }
     caught = [False] * len(failures)
     if asked and (validator := backend.compiler.validator):
@@ -85,3 +85,9 @@ def left_to_validator(
         for (index, (_, culprit)), outcome in zip(asked.items(), outcomes, strict=True):
             caught[index] = isinstance(outcome, Rejected) and f"'{culprit}'" in outcome.message
     return caught
+
+
+def _has_one_fault(seen: Observation) -> bool:
+    """Element types that differ are also a combination that the spec does not list."""
+    rules = all_rules_broken(seen)
+    return len(rules) == 1 or all(rule.id.startswith("types.") for rule in rules)

@@ -8,12 +8,14 @@ from ir.printer import print_module, print_program
 from ir.program import walk
 from ir.spelling import Unspellable, spell
 from oracles.case import Case, Observation
+from oracles.checks.false_reject import is_packaged_lowering, is_refused_by_its_validator
 from oracles.diagnostics import diagnostic_key
 from oracles.driver.alone import Backend
 from oracles.driver.compiler import Compiler, is_validation
 from oracles.driver.outcomes import Accepted, Outcome, Rejected
 from oracles.driver.passes import Pipeline
 from oracles.execution import execute_all
+from oracles.passes import TOSA_LOWERINGS
 from oracles.spec.rules import Layer
 from oracles.spec.verifier import verify
 
@@ -117,6 +119,8 @@ def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None
         _verify_silent(refused, backend)
         if any(map(is_validation, pipeline)):
             _validate_inputs(refused, pipeline, backend)
+        if is_packaged_lowering(pipeline, backend.compiler):
+            _lower_plainly([seen for seen in refused if is_refused_by_its_validator(seen)], backend)
         if not only_validates:
             _find_unverifiable([] if unverified or group[0].case.executed else refused, backend)
             _reread([seen for seen in group if _is_worth_reading(seen)], backend)
@@ -148,6 +152,15 @@ def _validate_inputs(refused: list[Observation], pipeline: Pipeline, backend: Ba
         outcomes = backend.compile(_texts(refused), strict if own == pipeline else own)
     for seen, outcome in zip(refused, outcomes, strict=True):
         seen.validated = outcome
+
+
+def _lower_plainly(refused: list[Observation], backend: Backend) -> None:
+    if refused:
+        compiler = backend.compiler
+        lowerings = tuple(compiler.named_pass(n) for n in TOSA_LOWERINGS if n in compiler.passes)
+        outcomes = backend.compile(_texts(refused), lowerings)
+        for seen, outcome in zip(refused, outcomes, strict=True):
+            seen.lowered = outcome
 
 
 def _find_unverifiable(refused: list[Observation], backend: Backend) -> None:

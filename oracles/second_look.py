@@ -8,10 +8,11 @@ from ir.edit import constants_in
 from ir.program import Op, Value
 from ir.types import Tensor
 from oracles.case import Observation
+from oracles.meaning import is_tolerated
 from oracles.spec.examination import ZERO_SIZE, examine
 from oracles.spec.operators import OPERATORS
 from oracles.spec.rules import Rule
-from oracles.spec.site import Broken, Site, Unmodelled
+from oracles.spec.site import Site
 
 
 class _PatientSite(Site):
@@ -25,17 +26,22 @@ def _rules_broken(op: Op, seen: Observation) -> set[Rule]:
     if op.name not in OPERATORS or OPERATORS[op.name].family in ("variable", "builtin"):
         return set()  # These need the declarations around them.
     site = _PatientSite(seen.compiler.target, constants_in(seen.case.program.ops).get)
-    # Each rule assumes those before it, so past a fault it may index or divide by anything.
-    with suppress(Broken, Unmodelled, ArithmeticError, LookupError, TypeError, ValueError):
+    # Each rule assumes those before it, so past a fault it may raise anything.
+    with suppress(Exception):
         examine(site, OPERATORS[op.name], op)
     return {violation.rule for violation in site.violations}
 
 
-def all_rules_broken(seen: Observation) -> set[str]:
-    """The ids of the verdict's rules, and of those that hide behind an operator's first fault."""
+def all_rules_broken(seen: Observation) -> set[Rule]:
+    """The verdict's rules, and those that hide behind an operator's first fault."""
     violations = seen.verdict.violations
     hidden = [_rules_broken(op, seen) for op in {id(v.op): v.op for v in violations}.values()]
-    return {rule.id for rule in {v.rule for v in violations}.union(*hidden)}
+    return {v.rule for v in violations}.union(*hidden)
+
+
+def adds_a_fault(simpler: Observation, seen: Observation) -> bool:
+    """A missing check is plain to see only in a program that breaks no other rule."""
+    return not all(map(is_tolerated, all_rules_broken(simpler) - all_rules_broken(seen)))
 
 
 def is_valid_if_empty(op: Op, rule: Rule, seen: Observation) -> bool:

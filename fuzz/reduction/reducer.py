@@ -17,6 +17,7 @@ from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Accepted
 from oracles.kinds import Kind
 from oracles.observe import observe, run_stages, shortcut_flags
+from oracles.second_look import adds_a_fault
 
 FailingCase = tuple[Observation, Failure]
 
@@ -140,6 +141,8 @@ def _keeps_the_bug(candidate: FailingCase, search: Search, slides: bool) -> bool
     seen, failure = candidate
     if not is_same_failure(failure, search.failure):
         return slides and _is_its_source(candidate, (search.seen, search.failure))
+    if failure.kind is Kind.MISSING_CHECK and adds_a_fault(seen, search.seen):
+        return False
     # With the same operators and passes, another message means another bug.
     return failure.signature == search.failure.signature or _extent(seen.case) < _extent(
         search.seen.case

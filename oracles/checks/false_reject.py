@@ -1,5 +1,6 @@
 """A valid program was refused, or any program was refused without a word."""
 
+import re
 from dataclasses import replace
 
 from ir.edit import values_in
@@ -8,13 +9,16 @@ from ir.spelling import NEWEST
 from ir.types import Tensor
 from oracles.case import Failure, Observation
 from oracles.diagnostics import diagnostic_key, split_operator
-from oracles.driver.compiler import is_validation
-from oracles.driver.outcomes import Rejected
+from oracles.driver.compiler import Compiler, is_validation
+from oracles.driver.outcomes import Accepted, Rejected
+from oracles.driver.passes import Pipeline
 from oracles.kinds import Kind
+from oracles.passes import is_lowering
 from oracles.spec.operators import OPERATORS
 from oracles.spec.verifier import verify
 
 SILENT = "refused with no diagnostic"
+_FAILED_CHECK = re.compile(r"'tosa\.\w+' op (?!illegal:|is not profile-aligned)")
 _SCAFFOLDING = frozenset({"func.func", "func.return", "tosa.yield"})
 
 
@@ -23,7 +27,7 @@ def check(seen: Observation) -> Failure | None:
         refusal, in_pipeline = seen.verified, False
     elif isinstance(seen.validated, Rejected) and all(map(is_validation, seen.case.pipeline)):
         refusal, in_pipeline = seen.validated, True
-    elif isinstance(seen.compiled, Rejected) and not seen.compiled.message:
+    elif isinstance(seen.compiled, Rejected) and (not seen.compiled.message or _lowers(seen)):
         refusal, in_pipeline = seen.compiled, True
     else:
         return None
@@ -35,6 +39,29 @@ def check(seen: Observation) -> Failure | None:
         return None
     key = diagnostic_key(split_operator(refusal.message)[1].partition(" got ")[0])
     return Failure(Kind.FALSE_REJECT, key, refusal.message, refusal.log, in_pipeline)
+
+
+def is_packaged_lowering(pipeline: Pipeline, compiler: Compiler) -> bool:
+    """Such a pipeline runs a validator of its own, under a target that the user cannot choose."""
+    info = compiler.passes.get(pipeline[0].name) if len(pipeline) == 1 else None
+    return info is not None and info.is_pipeline and is_lowering(pipeline[0].name)
+
+
+def is_refused_by_its_validator(seen: Observation) -> bool:
+    """Which element types and extensions' operators a pipeline takes is its own choice."""
+    refusal = seen.compiled
+    return (
+        isinstance(refusal, Rejected)
+        and seen.verdict.answer == "valid"
+        and bool(_FAILED_CHECK.match(refusal.message))
+    )
+
+
+def _lowers(seen: Observation) -> bool:
+    """Whether the pipeline's passes can lower the operator that its validator turned away."""
+    if not (isinstance(seen.lowered, Accepted) and isinstance(seen.compiled, Rejected)):
+        return False
+    return f"{split_operator(seen.compiled.message)[0]}" not in seen.lowered.output
 
 
 def _breaks_a_later_rule(seen: Observation) -> bool:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from fuzz.reduction.reducer import Reducer
+from fuzz.reduction.step import Phase
 from ir.parser import parse
 from ir.spelling import lift
 from oracles import dismissals
@@ -12,6 +14,7 @@ from oracles.driver.passes import Pass
 from oracles.driver.probe import open_compiler
 from oracles.driver.process import Limits
 from oracles.observe import observe
+from oracles.second_look import all_rules_broken
 
 
 @pytest.fixture(scope="module")
@@ -58,14 +61,33 @@ def test_an_error_on_types_counts_only_if_a_front_end_has_them(backend):
     assert reason == dismissals.STRANGE_TYPES
 
 
-def test_a_validator_need_not_check_a_require(backend):
-    before = constant("m", 1, "i32") + constant("s", 0, "i8") + constant("z", 0, "i32")
+def rescaling(backend, shift, rounding, pipeline):
+    before = constant("m", 1, "i32") + constant("s", shift, "i8") + constant("z", 0, "i32")
     op = (
         "rescale %a, %m, %s, %z, %z {input_unsigned = false, output_unsigned = false,"
-        " per_channel = false, rounding_mode = SINGLE_ROUND, scale32 = true}"
+        f" per_channel = false, rounding_mode = {rounding}, scale32 = true}}"
         " : (tensor<1xi32>, tensor<1xi32>, tensor<1xi8>, tensor<1xi32>, tensor<1xi32>)"
     )
-    found = failing(backend, op, "1xi32", "1xi32", backend.compiler.validator, before)
+    return failing(backend, op, "1xi32", "1xi32", pipeline, before)
+
+
+def test_a_packaged_pipeline_may_refuse_types_but_not_what_else_it_can_lower(backend):
+    packaged = (Pass("tosa-to-linalg-pipeline"),)
+    assert rescaling(backend, 40, "DOUBLE_ROUND", packaged)[1].kind == "false-reject"
+    assert rescaling(backend, 40, "INEXACT_ROUND", packaged)[1] is None
+    assert failing(backend, "abs %a : (tensor<1xbf16>)", "1xbf16", "1xbf16", packaged)[1] is None
+
+
+def test_reduction_adds_no_second_fault(backend):
+    op = "slice %a, %start, %size : (tensor<8xf32>, !tosa.shape<1>, !tosa.shape<1>)"
+    found = failing(backend, op, "8xf32", "3xf32", before=shape("start", -2) + shape("size", 3))
+    [(seen, _)] = Reducer(backend.compiler).reduce([found], Phase.STRUCTURE, Phase.SIZE)
+    assert "8xf32" not in seen.text
+    assert [rule.id for rule in all_rules_broken(seen)] == ["slice.start"]
+
+
+def test_a_validator_need_not_check_a_require(backend):
+    found = rescaling(backend, 0, "SINGLE_ROUND", backend.compiler.validator)
     assert dismissals.dismissal(*found) == dismissals.UNCHECKED_REQUIRE
 
 
