@@ -20,8 +20,8 @@ from generators.style import VALID, Scope, Style
 from ir.errors import InputError
 from ir.spelling import Unspellable
 from oracles.case import Case
-from oracles.driver.batch import CHUNK_SEPARATOR
 from oracles.driver.compiler import Compiler
+from oracles.driver.split_file import CHUNK_SEPARATOR
 from oracles.spec.target import DEFAULT_TARGET
 from oracles.spec.verifier import verify
 

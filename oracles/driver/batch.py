@@ -1,66 +1,65 @@
 """Puts thousands of inputs through one process, and works out what happened to each.
 
-Inputs are sibling modules, which cost a five-hundredth of a process. They go in chunks of a split
-file, since one failure hides the fate of its whole chunk. Whatever a run leaves in doubt goes into
-the next one, in smaller chunks if need be.
+A sibling module costs a hundredth of a forked process. One failure hides the fate of its whole
+chunk, so whatever a run leaves in doubt goes into a later one, in smaller chunks if need be.
 
-A breakdown among many inputs only tells which chunk to run by itself. With a large heap, a stray
-read can take long enough to pass for a hang, and the clock must not decide what is found.
+After a first crash, the compiler is made to mark its progress through each chunk, so that a later
+crash names its input at once. Where it cannot, the chunk is cut up until one input is left.
 """
 
 import os
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal
 
 from ir.parser import split_modules
 from oracles.driver.compiler import Compiler
+from oracles.driver.coverage import running_coverage
 from oracles.driver.outcomes import (
     Accepted,
+    Crashed,
+    Exceeded,
     Outcome,
     Rejected,
     errors,
     fatal_outcome,
 )
-from oracles.driver.passes import Pipeline, pipeline_text
+from oracles.driver.passes import Pipeline
 from oracles.driver.process import Completed
-
-# The timing report is there because it ends each chunk's stderr, whatever became of the chunk.
-SPLIT_FLAGS = (
-    "--split-input-file",
-    "--mlir-disable-threading",
-    "--mlir-print-op-on-diagnostic=false",
-    "--mlir-print-local-scope",  # With no aliases, outputs can be put together as inputs.
-    "--mlir-timing",
-    "--mlir-timing-display=list",
+from oracles.driver.split_file import (
+    CHUNK_SEPARATOR,
+    EMPTY_SIBLING,
+    END_OF_CHUNK,
+    INVALID_SIBLING,
+    PATIENCE,
+    PATIENCE_TO_BLAME,
+    Marks,
+    in_chunks,
+    in_pieces,
+    pass_marks,
+    split_flags,
+    split_limits,
+    worth_one_file,
 )
-END_OF_CHUNK = "Execution time report"
-CHUNK_SEPARATOR = "// -----\n"
 
-# A last sibling makes the outer module implicit. If the invalid one is reported, then the
-# verifier has seen every sibling before it.
-_EMPTY_SIBLING = "module {}\n"
-_INVALID_SIBLING = 'module { "func.return"() : () -> () }\n'
 _ACCEPTED = Accepted()
-# So many chunks cost less than the further process that a spoiled larger chunk would need.
-_CHUNKS_A_START = 20
-_BYTES_A_START = 10_000  # of input, for the slowest passes
-# From release 20 each chunk indexes the lines of the whole file, so their product costs time.
-_CHUNK_BYTES_A_START = 80_000_000
-# In start-ups. A stray read that walks a whole heap before it crashes takes about ten.
-_PATIENCE, _PATIENCE_TO_BLAME = 6, 30
+_FEW_INPUTS = 20  # each gets a chunk of its own
+# So many chunks cost less than the further run that a spoiled larger chunk would need.
+_CHUNKS_A_RUN = 5
+# A crash spoils its own chunk, and loses the end of the output of the one before.
+_CHUNK_SIZE_AMONG_CRASHES = 32
 
 Chunk = Sequence[int]
-_Goal = Literal["verdicts", "outputs", "breakdowns"]
+_Goal = Literal["verdicts", "outputs", "fatal"]
 
 
 @dataclass(frozen=True)
 class Batch:
     compiler: Compiler
     chunk_size: int = 64
-    # After this many crashes and hangs, a call leaves its remaining inputs unrun.
+    # After this many crashes and hangs, a call gives None for each input that is still open.
     max_fatal: float = float("inf")
     expects_hangs: bool = False  # as among the forms of a case that hangs; it then waits less
     takes_shortcuts = True
@@ -68,124 +67,155 @@ class Batch:
     def verify(
         self, texts: Sequence[str], flags: Sequence[str] = (), apart: int = 0
     ) -> Sequence[Outcome | None]:
-        return _Job(self, texts, flags, "verdicts").finish(apart)
+        return _Job(self, texts, (), flags, "verdicts").finish(apart)
 
     def compile(
         self, texts: Sequence[str], pipeline: Pipeline, flags: Sequence[str] = ()
     ) -> Sequence[Outcome | None]:
-        return _Job(self, texts, [*_on_each_sibling(pipeline), *flags], "outputs").finish()
+        return _Job(self, texts, pipeline, flags, "outputs").finish()
 
     def screen(
         self, texts: Sequence[str], pipeline: Pipeline, flags: Sequence[str] = ()
     ) -> Sequence[Outcome | None]:
-        """Tells only which inputs end the process, so nothing is read back or run again."""
-        flags = [*_on_each_sibling(pipeline), *flags, "-o", os.devnull]
-        return _Job(self, texts, flags, "breakdowns").finish()
-
-
-def _on_each_sibling(pipeline: Pipeline) -> list[str]:
-    nested = f"builtin.module(builtin.module({pipeline_text(pipeline)}))"
-    return [f"--pass-pipeline={nested}"] if pipeline else []
-
-
-def _chunks(indices: Sequence[int], size: int) -> list[Chunk]:
-    return [indices[start : start + size] for start in range(0, len(indices), size)]
+        """Tells only which inputs end the process. The rest that ran are `Accepted`, unread."""
+        return _Job(self, texts, pipeline, [*flags, "-o", os.devnull], "fatal").finish()
 
 
 class _Job:
     def __init__(
-        self, batch: Batch, texts: Sequence[str], flags: Sequence[str], goal: _Goal
+        self,
+        batch: Batch,
+        texts: Sequence[str],
+        pipeline: Pipeline,
+        flags: Sequence[str],
+        goal: _Goal,
     ) -> None:
         self._batch = batch
         self._texts = texts
-        self._flags = [*SPLIT_FLAGS, *flags]
+        self._pipeline = pipeline
+        self._flags = flags
         self._goal = goal
         self._outcomes: list[Outcome | None] = [None] * len(texts)
+        self._queue: list[Chunk] = []
+        self._innocent: list[int] = []  # left open by the failure of another input
         self._fatal = 0
+        self._chunk_size = batch.chunk_size
+        self._marks: Marks | None = None
         # Releases before 20 stop at a chunk's first failure, so its other inputs stay suspect.
         self._reports_every_failure = False
 
     def finish(self, apart: int = 0) -> list[Outcome | None]:
         together = len(self._texts) - apart
-        queue = _chunks(
-            range(together), self._batch.chunk_size if together > _CHUNKS_A_START else 1
-        )
-        queue += _chunks(range(together, len(self._texts)), 1)
-        while queue and self._fatal < self._batch.max_fatal:
-            count = self._worth_one_start(queue)
-            queue = self._run(queue[:count], self._batch.chunk_size == 1) + queue[count:]
+        self._queue = in_chunks(range(together), self._chunk_size if together > _FEW_INPUTS else 1)
+        self._queue += in_chunks(range(together, len(self._texts)), 1)
+        most_chunks = len(self._texts)
+        while self._queue and self._fatal < self._batch.max_fatal:
+            count = worth_one_file(map(self._size, self._queue[:most_chunks]))
+            chunks, self._queue = self._queue[:count], self._queue[count:]
+            finished = self._run(chunks)
+            # What lies past a crash is sent and read for nothing.
+            most_chunks = max(most_chunks, 2 * count) if finished == count else 2 * finished + 16
+            if len(self._innocent) >= self._chunk_size or not self._queue:
+                size = min(len(self._innocent) // _CHUNKS_A_RUN + 1, self._chunk_size)
+                self._queue[:0], self._innocent = in_chunks(self._innocent, size), []
         return self._outcomes
 
-    def _worth_one_start(self, queue: list[Chunk]) -> int:
-        size = 0
-        for count, chunk in enumerate(queue, 1):
-            size += sum([len(self._texts[index]) for index in chunk])
-            if count * size > _CHUNK_BYTES_A_START:
-                return count
-        return len(queue)
+    def _size(self, chunk: Chunk) -> int:
+        return sum([len(self._texts[index]) for index in chunk])
 
-    def _run(self, queue: list[Chunk], can_blame: bool) -> list[Chunk]:
-        """Runs one process, and returns the chunks that are still to do."""
-        sources = [self._source(chunk) for chunk in queue]
-        can_blame |= len(queue) == len(queue[0]) == 1
-        is_patient = can_blame and not self._batch.expects_hangs
-        completed = self._start(sources, _PATIENCE_TO_BLAME if is_patient else _PATIENCE)
+    def _run(self, chunks: list[Chunk]) -> int:
+        """Runs one process, queues what is still to do, and returns how many chunks it finished."""
+        sources = [self._source(chunk) for chunk in chunks]
+        is_alone = self._batch.chunk_size == 1 or len(chunks) == len(chunks[0]) == 1
+        completed = self._start(chunks, sources, is_alone)
         *logs, last_log = completed.stderr.split(END_OF_CHUNK)
-        broken = fatal_outcome(completed, last_log)
+        fatal = fatal_outcome(completed, last_log)
         outputs = completed.stdout.split(CHUNK_SEPARATOR)
-        if broken:
+        if fatal:
             outputs.pop()  # Cut short, as stdout is buffered.
 
         innocent: list[int] = []
         doubtful: list[Chunk] = []
         first_line = 1
-        for position, (chunk, log) in enumerate(zip(queue, logs, strict=False)):
+        for position, (chunk, log) in enumerate(zip(chunks, logs, strict=False)):
             output = outputs[position] if position < len(outputs) else None
             left, blamed = self._settle(chunk, first_line, log, output)
             if (output is None and not blamed) or (blamed and self._reports_every_failure):
                 innocent += left
             else:
-                doubtful += _chunks(left, max(1, len(left) // 8))
+                doubtful += in_chunks(left, max(1, len(left) // 8))
             first_line += sources[position].count("\n") + 1
 
-        rest = queue[len(logs) :]
-        if rest and can_blame:
-            failure = broken or Rejected(next(errors(last_log), (0, ""))[1])
-            self._outcomes[rest.pop(0)[0]] = failure
+        if rest := chunks[len(logs) :]:
+            self._queue[:0] = doubtful + rest[1:]
+            self._find_culprit(rest[0], fatal, last_log, is_alone)
+        else:
+            self._queue[:0] = doubtful
+            if fatal and innocent:
+                # It died on its way out and lost output, which a rerun might lose again.
+                self._fatal += 1
+                innocent = []
+        self._innocent += innocent
+        return min(len(logs), len(chunks))
+
+    def _find_culprit(
+        self, chunk: Chunk, fatal: Crashed | Exceeded | None, log: str, is_alone: bool
+    ) -> None:
+        """For the chunk in which the process ended."""
+        place = 0 if len(chunk) == 1 else None
+        if place is None and self._marks:
+            place = self._marks.sibling_at_end_of(log, len(chunk))
+        if place is None:
+            self._narrow_down(chunk)
+            return
+        culprit, before = chunk[place], chunk[:place]
+        if self._goal == "fatal":
+            self._accept_unread(before)
+        else:
+            self._innocent += before
+        self._innocent += chunk[place + 1 :]
+        # With a large heap, a stray read can take long enough to pass for a hang.
+        if is_alone or isinstance(fatal, Crashed):
+            self._outcomes[culprit] = fatal or Rejected(next(errors(log), (0, ""))[1])
             self._fatal += 1
-        elif rest:
-            left = [index for chunk in self._run(_chunks(rest[0], 1), True) for index in chunk]
-            rest[:1] = [left] if left else []
-        elif broken and innocent:
-            # It broke down on its way out and lost output, which a rerun might lose again.
-            self._fatal += 1
-            innocent = []
-        size = min(len(innocent) // _CHUNKS_A_START + 1, self._batch.chunk_size)
-        return _chunks(innocent, size) + doubtful + rest
+        else:
+            self._run([[culprit]])
+
+    def _narrow_down(self, chunk: Chunk) -> None:
+        marks = None if self._marks else pass_marks(self._batch.compiler, self._pipeline)
+        if marks:
+            self._marks = marks
+            size = self._chunk_size = min(self._chunk_size, _CHUNK_SIZE_AMONG_CRASHES)
+            self._queue = [part for each in (chunk, *self._queue) for part in in_chunks(each, size)]
+        else:
+            self._queue[:0] = in_pieces(chunk)
 
     def _source(self, chunk: Chunk) -> str:
         # An input on its own gets no invalid sibling, which would hide a silent failure.
         witnessed = len(chunk) > 1 and self._goal == "verdicts"
-        last = _INVALID_SIBLING if witnessed else _EMPTY_SIBLING
+        last = INVALID_SIBLING if witnessed else EMPTY_SIBLING
         return "".join([self._texts[index] for index in chunk]) + last
 
-    def _start(self, sources: list[str], patience: int) -> Completed:
-        compiler, sizes = self._batch.compiler, list(map(len, sources))
-        # Below the limit for a confirmed hang: running out here only makes a suspect.
-        quiet = (patience + max(sizes) / _BYTES_A_START) * compiler.startup_seconds
-        overall = (
-            2 * len(sizes) / _CHUNKS_A_START + sum(sizes) / _BYTES_A_START
-        ) * compiler.startup_seconds
-        # One that goes on printing gets the whole limit, as it may be on its way to a crash.
-        seconds = compiler.limits.cpu_seconds + overall
-        limits = replace(compiler.limits, cpu_seconds=seconds, quiet_seconds=quiet)
-        return compiler.run(self._flags, CHUNK_SEPARATOR.join(sources), limits)
+    def _start(self, chunks: list[Chunk], sources: list[str], is_alone: bool) -> Completed:
+        compiler, coverage = self._batch.compiler, running_coverage(self._batch.compiler)
+        is_patient = is_alone and not self._batch.expects_hangs
+        completed = compiler.run(
+            split_flags(self._pipeline, self._flags, self._marks),
+            CHUNK_SEPARATOR.join(sources),
+            split_limits(compiler, sources, PATIENCE_TO_BLAME if is_patient else PATIENCE),
+            coverage.breakpoints if coverage else None,
+        )
+        if coverage:
+            texts = [[self._texts[index] for index in chunk] for chunk in chunks]
+            coverage.note_run(texts, self._pipeline, self._flags, self._marks, completed.stderr)
+        return completed
 
     def _settle(
         self, chunk: Chunk, first_line: int, log: str, output: str | None
     ) -> tuple[list[int], bool]:
         """Records what a finished chunk shows. Returns what it leaves open, and if it blames."""
-        if self._goal == "breakdowns":
+        if self._goal == "fatal":
+            self._accept_unread(chunk)
             return [], False
         if output and not output.isspace():
             self._accept(chunk, output)
@@ -211,3 +241,7 @@ class _Job:
         if len(modules) == len(chunk):
             for index, module in zip(chunk, modules, strict=True):
                 self._outcomes[index] = Accepted(module)
+
+    def _accept_unread(self, chunk: Chunk) -> None:
+        for index in chunk:
+            self._outcomes[index] = _ACCEPTED

@@ -12,7 +12,7 @@ from oracles.driver.launchers import Launch
 from oracles.driver.locate import Runner
 from oracles.driver.passes import Pass, PassInfo, Pipeline
 from oracles.driver.process import Completed, Limits
-from oracles.driver.routes import Plain, Route, forked
+from oracles.driver.routes import Forked, Plain, Route, forked
 from oracles.passes import ATTACH_TARGET, Role, row_of
 from oracles.passes import VALIDATE as VALIDATE
 from oracles.spec.operators import OPERATORS
@@ -48,12 +48,18 @@ class Compiler:
         return self.given_name or self.label
 
     def run(
-        self, flags: Sequence[str], text: str | bytes, limits: Limits | None = None
+        self,
+        flags: Sequence[str],
+        text: str | bytes,
+        limits: Limits | None = None,
+        route: Route | None = None,
     ) -> Completed:
+        program, *arguments = *self.launch.argv, *flags
+        route = route or self._route_to(program)
         for _ in range(_ATTEMPTS):
             self._check_unchanged()
             try:
-                completed = self.start([*self.launch.argv, *flags], text, limits or self.limits)
+                completed = route.run(arguments, text, limits or self.limits)
             finally:  # Also if it would not start.
                 self._check_unchanged()
             if not completed.interrupted:
@@ -67,7 +73,14 @@ class Compiler:
     @property
     def route(self) -> str:
         """How it is run, as a line for the user."""
-        return f"{self.name} runs through {self._route_to(self.launch.argv[0]).description}"
+        if obstacle := self.obstacle_to_forking:
+            return f"{self.name} starts anew for each run, which is slower, since {obstacle}."
+        return f"{self.name} runs through a fork server."
+
+    @property
+    def obstacle_to_forking(self) -> str | None:
+        route = self._route_to(self.launch.argv[0])
+        return route.obstacle if isinstance(route, Forked) else "plain processes were asked for"
 
     @cached_property
     def plain(self) -> "Compiler":

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from ir.errors import InputError
 from ir.spelling import NEWEST, from_probes, probes, spelled_name, unknown_forms
-from oracles.driver.batch import CHUNK_SEPARATOR, END_OF_CHUNK, SPLIT_FLAGS
 from oracles.driver.build import Build, find_build
 from oracles.driver.cache import cached
 from oracles.driver.compiler import Compiler
@@ -20,6 +19,7 @@ from oracles.driver.locate import find_runner
 from oracles.driver.outcomes import errors, fatal_outcome
 from oracles.driver.passes import list_passes
 from oracles.driver.process import Completed, Limits, execute
+from oracles.driver.split_file import CHUNK_SEPARATOR, END_OF_CHUNK, SPLIT_FLAGS
 from oracles.spec.operators import OPERATORS
 
 _CACHE_FORMAT = "6"

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from oracles.driver.addresses import fixed_addresses
 from oracles.driver.fork_server import CannotFork, ForkServer
+from oracles.driver.launchers import script_text
 from oracles.driver.limits import Limits
 from oracles.driver.process import Completed, execute
 
@@ -19,9 +20,6 @@ _MOST_SERVERS = 8  # in each thread
 
 
 class Route(Protocol):
-    @property
-    def description(self) -> str: ...
-
     def run(self, flags: Sequence[str], stdin: str | bytes, limits: Limits) -> Completed: ...
 
 
@@ -30,7 +28,6 @@ class Plain:
     program: str
     variables: Mapping[str, str]
     at_fixed_addresses: bool = True
-    description = "a new process for each run"
 
     def run(self, flags: Sequence[str], stdin: str | bytes, limits: Limits) -> Completed:
         with fixed_addresses() if self.at_fixed_addresses else nullcontext():
@@ -41,42 +38,35 @@ class Forked:
     """Keeps a server running, and falls back to a plain process wherever that cannot serve."""
 
     def __init__(self, plain: Plain) -> None:
-        self._plain = plain
+        self.plain = plain
         self._server: ForkServer | None = None
-        self.obstacle: str | None = None
+        self._obstacle: str | None = None
 
     @property
-    def description(self) -> str:
-        return "a fork server" if self.server else f"{Plain.description}, since {self.obstacle}"
+    def obstacle(self) -> str | None:
+        """What keeps it from forking."""
+        return None if self.server else self._obstacle
 
     @property
     def server(self) -> ForkServer | None:
-        if self.obstacle is None and not (self._server and self._server.is_open):
+        if self._obstacle is None and not (self._server and self._server.is_open):
             try:
                 self._server = self._start()
             except CannotFork as reason:
-                self._server, self.obstacle = None, str(reason)
+                self._server, self._obstacle = None, str(reason)
         return self._server
 
     def run(self, flags: Sequence[str], stdin: str | bytes, limits: Limits) -> Completed:
         server = self.server
         completed = server.run(flags, stdin, limits) if server else None
-        return completed or self._plain.run(flags, stdin, limits)
+        return completed or self.plain.run(flags, stdin, limits)
 
     def _start(self) -> ForkServer:
         if os.environ.get(_NO_FORK_VARIABLE):
             raise CannotFork(f"{_NO_FORK_VARIABLE} is set")
-        if _is_script(self._plain.program):  # It could not see the flags.
+        if script_text(Path(self.plain.program)):  # It could not see the flags.
             raise CannotFork("it is a script")
-        return ForkServer(self._plain.program, self._plain.variables)
-
-
-def _is_script(program: str) -> bool:
-    try:
-        with Path(program).open("rb") as file:
-            return file.read(2) == b"#!"
-    except OSError:  # Starting it will give the reason.
-        return False
+        return ForkServer(self.plain.program, self.plain.variables)
 
 
 class _ThreadRoutes(threading.local):

@@ -162,11 +162,9 @@ def test_a_crash_among_many_inputs_is_put_down_to_its_own(compiler):
     inputs = ["module {}\n"] * 200
     inputs[70] = inputs[75] = inputs[199] = UNRANKED_CONCAT
     batch, pipeline = Batch(compiler(22)), (Pass("tosa-to-tensor"),)
-    assert [n for n, broke in enumerate(batch.screen(inputs, pipeline)) if broke] == [70, 75, 199]
-    outcomes = batch.compile(inputs, pipeline)
-    assert list(map(type, outcomes)) == [
-        Crashed if text is UNRANKED_CONCAT else Accepted for text in inputs
-    ]
+    expected = [Crashed if text is UNRANKED_CONCAT else Accepted for text in inputs]
+    assert list(map(type, batch.screen(inputs, pipeline))) == expected
+    assert list(map(type, batch.compile(inputs, pipeline))) == expected
 
 
 def test_old_forms_reach_what_1_0_cannot_say_and_are_never_blamed_on_a_rule(compiler):

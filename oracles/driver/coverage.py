@@ -1,0 +1,104 @@
+"""Which of TOSA's basic blocks the inputs of batches reach for the first time."""
+
+import os
+import threading
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+from oracles.driver.attribution import Lead, attribute, leads_of
+from oracles.driver.block_map import BlockMap, block_map
+from oracles.driver.breakpoints import Breakpoints
+from oracles.driver.compiler import Compiler
+from oracles.driver.passes import Pipeline
+from oracles.driver.routes import Forked, Plain
+from oracles.driver.split_file import Marks
+
+Input: TypeAlias = tuple[str, Pipeline]
+
+# Stands for the blocks that no input reached again, such as those behind a stray read.
+UNATTRIBUTED: Input = ("", ())
+
+
+class Coverage:
+    """Is off until `reset`. Blocks are given by their numbers in `map`."""
+
+    def __init__(self, compiler: Compiler, blocks: BlockMap) -> None:
+        self.map = blocks
+        self.is_on = False
+        # Not the server of other runs, whose threads would die of the breakpoints.
+        route = Forked(Plain(compiler.launch.argv[0], compiler.launch.environment))
+        self.breakpoints = Breakpoints(route, blocks)
+        self._compiler = compiler
+        self._leads: dict[tuple[Pipeline, tuple[str, ...]], list[Lead]] = {}
+
+    def reset(self, reached: Iterable[int] = ()) -> None:
+        """Turns it on, with only these blocks known."""
+        self.is_on = True
+        self._leads.clear()
+        self.breakpoints.reached[:] = False
+        self.add(reached)
+
+    def add(self, reached: Iterable[int]) -> None:
+        """These are not new, as another worker has reached them."""
+        self.breakpoints.reached[list(reached)] = True
+
+    def stop(self) -> None:
+        self.is_on = False
+
+    def take(self) -> dict[Input, frozenset[int]]:
+        """The blocks that are new since the last take, each under an input that reaches it."""
+        found: dict[Input, frozenset[int]] = {}
+        leads, self._leads = self._leads, {}
+        for (pipeline, flags), group in leads.items():
+            for text, blocks in attribute(group, pipeline, flags, self._compiler, self.breakpoints):
+                key = UNATTRIBUTED if text is None else (text, pipeline)
+                found[key] = found.get(key, frozenset()) | blocks
+        return found
+
+    def take_blocks(self) -> frozenset[int]:
+        """Like `take`, but runs nothing to find out which input reached what."""
+        leads, self._leads = self._leads, {}
+        return frozenset().union(*(lead.blocks for group in leads.values() for lead in group))
+
+    def note_run(
+        self,
+        chunks: Sequence[Sequence[str]],
+        pipeline: Pipeline,
+        flags: Sequence[str],
+        marks: Marks | None,
+        stderr: str,
+    ) -> None:
+        """For a batch to call after each split file that it ran through `breakpoints`."""
+        if hits := self.breakpoints.hits:
+            leads = leads_of(hits, stderr, chunks, marks)
+            self._leads.setdefault((pipeline, tuple(flags)), []).extend(leads)
+
+
+class _ThreadCoverage(threading.local):
+    def __init__(self) -> None:
+        self.by_build: dict[tuple[str, int], Coverage] = {}
+
+
+_coverage = _ThreadCoverage()
+
+
+def coverage_of(compiler: Compiler) -> Coverage | None:
+    """The coverage of this thread's batches. If there is none, `why_no_coverage` tells why."""
+    if compiler.obstacle_to_forking:
+        return None
+    key = compiler.identity, os.getpid()
+    if key not in _coverage.by_build:
+        _coverage.by_build[key] = Coverage(compiler, block_map(compiler.files))
+    coverage = _coverage.by_build[key]
+    return coverage if len(coverage.map) else None
+
+
+def why_no_coverage(compiler: Compiler) -> str | None:
+    if obstacle := compiler.obstacle_to_forking:
+        return f"it needs a fork server, but {obstacle}"
+    return None if coverage_of(compiler) else "no TOSA code was found in its files"
+
+
+def running_coverage(compiler: Compiler) -> Coverage | None:
+    coverage = _coverage.by_build.get((compiler.identity, os.getpid()))
+    return coverage if coverage and coverage.is_on and not compiler.obstacle_to_forking else None
