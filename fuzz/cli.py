@@ -18,6 +18,7 @@ from ir.errors import InputError
 COMMANDS = {
     "run": "fuzz.commands.run:run",
     "triage": "fuzz.commands.triage:triage",
+    "reduce": "fuzz.commands.reduce:reduce",
     "replay": "fuzz.commands.run:replay",
     "list": "fuzz.commands.findings:list_findings",
     "show": "fuzz.commands.findings:show",

@@ -52,7 +52,7 @@ def check(
         level.lower(),
     )
     programs, answers = ProgramFiles(files, json), []
-    for file, line, program in programs:
+    for file, line, program, _ in programs:
         target_then = _for_release(target, release or written_for(program))
         verdict = verify(returning_prints(lift(program)), target_then)
         answers.append(verdict.answer)

@@ -5,7 +5,6 @@ import secrets
 import signal
 import time
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -26,12 +25,7 @@ from fuzz.compilers import CompilerRef, open_compilers, scope_for
 from fuzz.engines import engine as load_engine
 from fuzz.reports.as_json import finding_json
 from fuzz.settings import Settings, load_settings
-from fuzz.triage.inputs import read_text, report_files
-from generators.seeds import split_functions
-from ir.errors import InputError
-from ir.parser import ParseError, parse, split_chunks
-from ir.program import Program
-from ir.spelling import lift
+from fuzz.triage.seeds import read_seeds
 from oracles.driver.runner import can_run
 
 _DEFAULT_SECONDS = 60.0
@@ -90,7 +84,9 @@ def run(
         corpus=corpus,
     )
     load_engine(settings.engine)
-    programs = _read_seeds(settings.seeds)
+    programs, problems = read_seeds(settings.seeds)
+    if problems:
+        say(f"Leaving out {len(problems)} seeds that do not parse, such as {problems[0]}")
     compilers = open_compilers(settings, say)
     budget = settings.time or (None if settings.cases else _DEFAULT_SECONDS)
     plan = Plan(
@@ -192,20 +188,3 @@ def _changes(summary: RunSummary) -> str:
 def _summary_json(summary: RunSummary) -> dict[str, object]:
     keys = ("seed", "seconds", "compilers", "new", "fixed", "regressed")
     return {key: getattr(summary, key) for key in keys}
-
-
-def _read_seeds(paths: Sequence[Path]) -> list[Program]:
-    """A test folder holds files that are meant not to parse, so those are only counted."""
-    programs: list[Program] = []
-    problems = []
-    for file in report_files(paths) if paths else ():
-        for first_line, chunk in split_chunks(read_text(file)):
-            try:
-                programs += split_functions(lift(parse(chunk, str(file), first_line)))
-            except ParseError as error:
-                problems.append(str(error))
-    if paths and not programs:
-        raise InputError(problems[0] if problems else f"{paths[0]}: holds no TOSA program")
-    if problems:
-        say(f"Leaving out {len(problems)} seeds that do not parse, such as {problems[0]}")
-    return programs

@@ -8,10 +8,13 @@ from ir.discovery import modules_of
 from oracles.case import Case, Failure, Observation
 from oracles.driver.outcomes import Crashed, Exceeded
 from oracles.observe import prepare
+from oracles.sizes import is_tiny
 
-_STEPS: list[Step] = [s for module in modules_of("fuzz.reduction.steps") for s in module.STEPS]
+STEPS: list[Step] = [s for module in modules_of("fuzz.reduction.steps") for s in module.STEPS]
 _FIRST_WIDTH = 24
 _MAX_WIDTH = 2048
+_LONG_TEXT = 1 << 18
+_IDENTIFYING_VALUES = 4096
 _LONGEST_LEAP = 12
 _TRIES_A_STEP = 6
 _COSTS: dict[type, int] = {Crashed: 1, Exceeded: 6}  # of the candidates that end a process
@@ -30,7 +33,9 @@ class Search:
 
     def accept(self, seen: Observation, failure: Failure) -> None:
         self.seen, self.failure = seen, failure
-        self._width = _FIRST_WIDTH
+        # One candidate for a model costs more than a start of the compiler does.
+        self._is_costly = not is_tiny(seen.case.program) or len(seen.text) > _LONG_TEXT
+        self._width = 1 if self._is_costly else _FIRST_WIDTH
         self._candidates = self._untried()
 
     def reject(self, seen: Observation) -> None:
@@ -44,13 +49,13 @@ class Search:
     def next_batch(self) -> list[Observation]:
         """Empty when the search is over."""
         batch = [] if self.is_too_costly else list(islice(self._candidates, self._width))
-        self._width = min(2 * self._width, _MAX_WIDTH)
+        self._width = min(2 * self._width, _FIRST_WIDTH if self._is_costly else _MAX_WIDTH)
         return batch
 
     def _untried(self) -> Iterator[Observation]:
         offered = {_identity(self.seen)}
         for phase in self._phases:
-            steps = [step for step in _STEPS if step.phase is phase]
+            steps = [step for step in STEPS if step.phase is phase]
             leaps = self._leaps(steps) if phase in (Phase.TRAITS, Phase.SIZE) else ()
             singles = (seen for step in steps for seen in self._after(step, self.seen))
             for source in (leaps, singles):
@@ -107,5 +112,6 @@ def _command(case: Case) -> Hashable:
 
 
 def _identity(seen: Observation) -> Hashable:
-    used = [data.values for name, data in seen.case.inputs.items() if name in seen.text]
-    return hash((seen.text, _command(seen.case), repr(used) if seen.case.attempts == 1 else ""))
+    given = seen.case.inputs.items() if seen.case.attempts == 1 else ()
+    used = [data.values[:_IDENTIFYING_VALUES] for name, data in given if name in seen.text]
+    return hash((seen.text, _command(seen.case), repr(used)))

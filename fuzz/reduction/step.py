@@ -18,10 +18,11 @@ from oracles.spec.verifier import NoShape
 
 class Phase(IntEnum):
     TEXT = 0  # for a case that is not understood
-    PASSES = 1  # which passes are needed; each candidate takes a process of its own
-    STRUCTURE = 2  # which operators are needed
-    TRAITS = 3  # which properties of their operands are needed
-    SIZE = 4  # only makes the case easier to read
+    BULK = 1  # cuts a whole model down to a case that is cheap to try
+    PASSES = 2  # which passes are needed; each candidate takes a process of its own
+    STRUCTURE = 3  # which operators are needed
+    TRAITS = 4  # which properties of their operands are needed
+    SIZE = 5  # only makes the case easier to read
 
 
 class Step(NamedTuple):

@@ -3,13 +3,12 @@
 import re
 import shlex
 import textwrap
-from contextlib import suppress
 from dataclasses import replace
 
 from corpus.export.lit import opt_command
 from corpus.records import Difference, Reproducer
-from ir.attributes import Dense
-from ir.edit import constants_in, rewrite, values_in
+from fuzz.triage.arguments import read_literal
+from ir.edit import rewrite, values_in
 from ir.parser import ParseError, parse
 from ir.printer import print_attribute, print_program
 from ir.program import Program, Value
@@ -65,7 +64,7 @@ def custom_texts(observations: list[Observation], compiler: Compiler) -> list[st
         if isinstance(outcome, Accepted) and _keeps_its_faults(outcome.output, seen):
             # Resources belong to the file, and are not printed with one module of it.
             _, start, resources = seen.text.partition("{-#")
-            texts[index] = _unwrapped(outcome.output) + start + resources
+            texts[index] = without_module(outcome.output) + start + resources
     return texts
 
 
@@ -81,7 +80,7 @@ def _keeps_its_faults(text: str, seen: Observation) -> bool:
     return all(violation.rule in kept for violation in seen.verdict.violations)
 
 
-def _unwrapped(module: str) -> str:
+def without_module(module: str) -> str:
     match = re.fullmatch(r"(.*?)^( *)module \{\n(.*?)^\2\}\n(.*)", module, re.S | re.M)
     text = match[1] + textwrap.dedent(match[3]) + match[4] if match else module
     return text.strip("\n") + "\n"
@@ -150,19 +149,6 @@ def stored_case(reproducer: Reproducer, compiler: Compiler) -> Case | None:
         program = Program(())
     literals = reproducer.difference.inputs if reproducer.difference else ()
     arguments = [v.name for op in functions_of(program)[:1] for v in op.regions[0].arguments]
-    inputs = dict(zip(arguments, map(_read_literal, literals), strict=False))
+    inputs = dict(zip(arguments, map(read_literal, literals), strict=False))
     round_trip = reproducer.kind is Kind.INVALID_OUTPUT
     return Case(program, pipeline, inputs, bool(heading), round_trip, invocation.extra, text)
-
-
-def noted_inputs(text: str) -> dict[str, Dense]:
-    """The arguments that `case_file` wrote as comments."""
-    inputs = {}
-    for name, literal in re.findall(r"^// (%\w+) = (dense<.*)$", text, re.M):
-        with suppress(ParseError, KeyError):
-            inputs[name] = _read_literal(literal)
-    return inputs
-
-
-def _read_literal(literal: str) -> Dense:
-    return constants_in(parse(f"%0 = arith.constant {literal}").ops)["%0"]

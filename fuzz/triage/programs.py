@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fuzz.triage.inputs import read_mlir, report_files
+from fuzz.triage.pasted import Pasted
 from ir.errors import InputError
 from ir.parser import ParseError, parse, split_chunks
 from ir.program import Program
@@ -14,12 +15,14 @@ class Chunk(NamedTuple):
     file: Path
     line: int
     program: Program  # as it is written
+    text: str
 
 
 class Unread(NamedTuple):
     file: Path
     line: int
     reason: str  # names the file
+    is_error: bool = True  # False for a block that is not meant to be a program
 
 
 def read_programs(paths: Sequence[Path]) -> Iterator[Chunk | Unread]:
@@ -36,14 +39,16 @@ def read_programs(paths: Sequence[Path]) -> Iterator[Chunk | Unread]:
 def _chunks(file: Path) -> Iterator[Chunk | Unread]:
     try:
         content = read_mlir(file)
-        text = content if isinstance(content, str) else _from_bytecode(content, file)
+        pasted = content if isinstance(content, Pasted) else Pasted(_from_bytecode(content, file))
     except InputError as error:
         yield Unread(file, 1, str(error))
         return
-    for line, chunk in split_chunks(text):
+    for line, reason in pasted.skipped:
+        yield Unread(file, line, f"{file}:{line}: skipped a block that {reason}", is_error=False)
+    for line, chunk in split_chunks(pasted.mlir):
         try:
             if (program := parse(chunk, str(file), line)).ops:
-                yield Chunk(file, line, program)
+                yield Chunk(file, line, program, chunk)
         except ParseError as error:
             yield Unread(file, line, str(error))
 

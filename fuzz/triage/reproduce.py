@@ -10,7 +10,7 @@ from fuzz.compilers import offer_of, pipeline_of
 from fuzz.reduction.confirm import FLAKY_TRIES
 from fuzz.reduction.minimize import investigate
 from fuzz.reduction.reducer import FailingCase, Reducer, failure_of, is_same_failure
-from fuzz.triage.case_file import noted_inputs
+from fuzz.triage.arguments import noted_inputs
 from fuzz.triage.inputs import BugReport
 from fuzz.triage.replay import takes_flags
 from generators.pipelines import VALIDATION, fuzzed_passes, lowering
@@ -76,7 +76,8 @@ def triage(report: BugReport, flags: Sequence[str] | None, compilers: Sequence[C
 def _failures(
     report: BugReport, flags: Sequence[str] | None, compiler: Compiler
 ) -> tuple[list[FailingCase], str]:
-    commands = [flags] if flags is not None else report.commands
+    piped = [[word for stage in c.stages for word in stage.arguments] for c in report.commands]
+    commands = [flags] if flags is not None else piped
     if flags is None:
         for command in commands:
             try:

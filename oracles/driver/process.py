@@ -66,6 +66,7 @@ class Workspace:
         variables: Mapping[str, str] | None,
         pass_fds: Sequence[int] = (),
         preexec_fn: Callable[[], None] | None = None,
+        as_user: bool = False,
     ) -> subprocess.Popen[bytes]:
         forbid_core_dumps()
         try:
@@ -76,8 +77,8 @@ class Workspace:
                 stderr=self.outputs[1],
                 pass_fds=pass_fds,
                 preexec_fn=preexec_fn,
-                cwd=self.folder,
-                env=environment(self.folder, variables),
+                cwd=None if as_user else self.folder,
+                env=None if as_user else environment(self.folder, variables),
                 start_new_session=True,
             )
         except OSError as error:
@@ -95,8 +96,13 @@ def execute(
     stdin: str | bytes,
     limits: Limits = _USUAL_LIMITS,
     variables: Mapping[str, str] | None = None,
+    *,
+    as_user: bool = False,
 ) -> Completed:
-    """Run `argv` in an empty scratch folder, so paths among its arguments must be absolute."""
+    """Run `argv` in an empty scratch folder, so paths among its arguments must be absolute.
+
+    `as_user` keeps this process's folder and environment, for a program of the user's own.
+    """
     with ExitStack() as cleanup:
         workspace = Workspace(cleanup)
         workspace.reset(stdin)
@@ -104,7 +110,7 @@ def execute(
         lifeline, inherited = os.pipe()
         cleanup.callback(os.close, lifeline)
         try:
-            child = workspace.spawn(argv, variables, pass_fds=[inherited])
+            child = workspace.spawn(argv, variables, pass_fds=[inherited], as_user=as_user)
         finally:
             os.close(inherited)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from fuzz.triage.inputs import MAX_BYTES, read_report, read_text, report_files
+from fuzz.triage.inputs import MAX_BYTES, read_mlir, read_report, report_files
 from ir.errors import InputError
 from oracles.driver.process import execute
 
@@ -19,6 +19,14 @@ TRAILER = """{-#
   }
 #-}
 """
+
+
+def read_text(path):
+    return read_mlir(path).mlir
+
+
+def arguments_in(report):
+    return [tuple(w for stage in c.stages for w in stage.arguments) for c in report.commands]
 
 
 @pytest.fixture
@@ -59,6 +67,18 @@ def test_stdin(monkeypatch):
         ("```\n$ cat a.mlir\n", "$ mlir-opt a.mlir\nmodule {\n}\n```\n"),
         ("$ mlir-opt a.mlir \\\n  --cse\n", ""),
         ("```\n", ""),
+        ("test.mlir holds this, and tosa.add crashes:\n", "Is func.func to blame?\n"),
+        ("", "PLEASE submit a bug report\nStack dump:\n #0 0x1 main (mlir-opt+0x1)\n"),
+        ("user@box:~/llvm$ cat a.mlir\n", "user@box:~/llvm$ mlir-opt a.mlir\nAborted\n"),
+        ("mlir-opt --cse <<EOF\n", "EOF\n"),
+        ("<details><pre>\n", "</pre></details>\n"),
+        (
+            "",
+            "a.mlir:1:1: error: no\nfunc.func @f() {\n^\n"
+            "a.mlir:1:1: note: see current operation: \n"
+            '"func.func"() ({\n  "func.return"() : () -> ()\n}) : () -> ()\n',
+        ),
+        ("```\n", "```\n```\na.mlir:2:8: error: no\n  %0 = tosa.abs %a\n       ^\n```\n"),
     ],
 )
 def test_the_program_keeps_its_lines(file, before, after):
@@ -69,6 +89,26 @@ def test_the_program_keeps_its_lines(file, before, after):
 def test_two_fenced_programs_are_two_chunks(file):
     text = read_text(file(f"```\n{PROGRAM}```\nbecomes\n```\n{PROGRAM}```\n"))
     assert [chunk.strip() for chunk in text.split("// -----")] == [PROGRAM.strip()] * 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"```{PROGRAM.rstrip()}```",
+        "".join(f"> {line}\n" for line in f"```\n{PROGRAM}```".splitlines()),
+        f"\x1b[1m$ cat a.mlir\x1b[0m\n{PROGRAM}",
+    ],
+)
+def test_a_program_that_shares_its_lines_with_markup(file, text):
+    assert read_text(file(text)).strip() == PROGRAM.strip()
+
+
+def test_every_block_is_read_or_named(file):
+    blocks = [("python", "import torch\n"), ("mlir", "funk @g(\n"), ("", "Stack dump:\n")]
+    text = "".join(f"```{kind}\n{body}```\n" for kind, body in blocks) + f"Or:\n{PROGRAM}"
+    mlir, skipped = read_mlir(file(text))
+    assert [chunk.strip() for chunk in mlir.split("// -----")] == ["funk @g(", PROGRAM.strip()]
+    assert skipped == ((2, "is not MLIR"),)
 
 
 def test_a_plain_test_is_untouched(file):
@@ -94,8 +134,6 @@ def test_bytecode(mlir_opt, tmp_path):
     execute([str(mlir_opt(22)), "--emit-bytecode", "-o", str(path)], PROGRAM)
     report = read_report(path)
     assert (report.text, report.bytecode) == (None, path.read_bytes())
-    with pytest.raises(InputError, match="bytecode"):
-        read_text(path)
 
 
 @pytest.mark.parametrize(
@@ -111,16 +149,27 @@ def test_bytecode(mlir_opt, tmp_path):
         ("// $ build/bin/mlir-opt x.mlir -p=a(b)", [("x.mlir", "-p=a(b)")]),
         ("// Command: cat x | mlir-opt -a", [("-a",)]),
         ("// Run `mlir-opt -a x.mlir` to see it", [("-a", "x.mlir")]),
+        ("// DEFINE: %{go} = mlir-opt %s \\\n// DEFINE: -a\n// RUN: %{go} -b", [("-a", "-b")]),
+        ("// RUN: %mlir_opt -a | $MLIR_OPT -b", [("-a", "-b")]),
+        ("// $ mlir-opt -a |\n//   mlir-opt -b", [("-a", "-b")]),
+        ("// 0. Program arguments: mlir-opt -a=b=1 c=2 -p=d{e f}", [("-a=b=1 c=2", "-p=d{e f}")]),
+        ("// $ mlir-opt \u2013a=\u201cb c\u201d", [("-a=b c",)]),
         ("// mlir-opt doesn't like -a\n// mlir-opt --version", []),
     ],
 )
 def test_commands(file, header, commands):
-    assert list(read_report(file(f"{header}\n{PROGRAM}")).commands) == commands
+    assert arguments_in(read_report(file(f"{header}\n{PROGRAM}"))) == commands
+
+
+def test_a_pipe_keeps_its_stages_and_the_entry_point(file):
+    header = "// RUN: bin/mlir-opt-19 -a %s | board-opt -b | mlir-cpu-runner -O3 -e start\n"
+    (command,) = read_report(file(header + PROGRAM)).commands
+    assert command == ((("mlir-opt", ("-a",)), ("board-opt", ("-b",))), "start")
 
 
 def test_a_command_in_another_fence(file):
     report = read_report(file(f"```\n{PROGRAM}```\n```console\n$ mlir-opt \\\n  -a\n```"))
-    assert (report.text.strip(), report.commands) == (PROGRAM.strip(), (("-a",),))
+    assert (report.text.strip(), arguments_in(report)) == (PROGRAM.strip(), [("-a",)])
 
 
 def test_a_broken_run_line(file):
@@ -131,9 +180,9 @@ def test_a_broken_run_line(file):
 def test_a_reproducer(file):
     report = read_report(file(PROGRAM + TRAILER))
     assert report.text.strip() == PROGRAM.strip()
-    assert report.commands == (
-        ('--pass-pipeline=builtin.module(a{b="c"})', "--mlir-disable-threading"),
-    )
+    assert arguments_in(report) == [
+        ('--pass-pipeline=builtin.module(a{b="c"})', "--mlir-disable-threading")
+    ]
 
 
 def test_other_resources_outlive_the_reproducer(file, mlir_opt):

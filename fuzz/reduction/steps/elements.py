@@ -11,8 +11,10 @@ from ir.edit import is_constant, map_ops, rewrite, values_in
 from ir.program import Op, Program, Value
 from ir.types import Tensor
 from oracles.case import Case
-from oracles.samples import is_float
+from oracles.samples import extremes, is_float
+from oracles.spec.examination import COMBINATION
 from oracles.spec.operators import OPERATORS
+from oracles.spec.verifier import verify
 
 _PLAINEST = ("f32", "i32", "i8", "i1")
 
@@ -32,6 +34,12 @@ def _data(data: Dense, element: str) -> Dense:
     return Dense(Tensor(data.type.shape, element), values, data.resource)
 
 
+def _bound(old: Scalar, element: str) -> Scalar:
+    """A clamp at the end of its type's range does nothing, and must do nothing in the new type."""
+    ends = dict(zip(extremes(old.element)[:2], extremes(element)[:2], strict=True))
+    return Scalar(ends.get(old.value, _converted(old.value, element)), element)
+
+
 def _retyped(case: Case, function: Op, new: Mapping[str, str], accumulator: str | None) -> Case:
     """The case in which the named values have new element types, and their data with them."""
 
@@ -39,7 +47,7 @@ def _retyped(case: Case, function: Op, new: Mapping[str, str], accumulator: str 
         if isinstance(old, Dense):
             return _data(old, element)
         if isinstance(old, Scalar) and name.endswith("_val"):
-            return Scalar(_converted(old.value, element), element)
+            return _bound(old, element)
         return TypeAttr(accumulator or element) if name == "acc_type" else old
 
     def convert(op: Op) -> Op:
@@ -86,7 +94,8 @@ def _declared_as(op: Op, old: str, new: str) -> Op:
 
 
 def _listed_types(case: Case, function: Op, op: Op, elements: Mapping[str, str]) -> Iterator[Case]:
-    """The plainest combinations that the spec lists for the operator."""
+    """The plainest combinations that the spec lists for the operator. Any beats an unlisted one."""
+    is_listed = all(v.rule is not COMBINATION for v in verify(case.program).violations)
     names = [value.name for value in op.operands + op.results]
     options = []
     for signature in OPERATORS[op.name].signatures:
@@ -94,7 +103,7 @@ def _listed_types(case: Case, function: Op, op: Op, elements: Mapping[str, str])
         listed = signature.operands * repeats + signature.results
         new = {n: element for n, element in zip(names, listed, strict=False) if n in elements}
         gain = sum(_oddness(elements[name]) - _oddness(element) for name, element in new.items())
-        if gain > 0:
+        if gain > 0 or not is_listed:
             options.append((gain, new, signature.accumulator))
     for _, new, accumulator in sorted(options, key=lambda option: -option[0])[:4]:
         yield _retyped(case, function, new, accumulator)

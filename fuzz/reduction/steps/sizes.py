@@ -4,86 +4,20 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
+from fuzz.reduction.resizing import reshaped, resized, shapes_in
 from fuzz.reduction.step import Phase, changed, on_function, reinferred
-from ir.attributes import Array, Attribute, Dense, Scalar
-from ir.edit import constant, constants_in, map_ops, rewrite, shape_data, values_in
-from ir.program import Op, Value, walk
-from ir.types import Shape, ShapeType, Tensor
+from ir.attributes import Array, Dense
+from ir.edit import rewrite, values_in
+from ir.program import Op, walk
+from ir.types import Shape, Tensor
 from oracles.case import Case
 from oracles.spec.verifier import verify
 
-_MAX_DATA = 1 << 20
 _LONGEST_LIST = 12
-
-Reshape = Callable[[Shape], Shape]
-Relist = Callable[[Sequence[int]], Sequence[int]]
-
-
-def _cropped(data: Dense, reshape: Reshape, dropped_axis: int | None, from_end: bool) -> Dense:
-    old = tuple(size or 0 for size in data.type.shape or ())
-    new = tuple(size or 0 for size in reshape(old))
-    type = Tensor(new, data.type.element)
-    if new == old or len(data.values) != math.prod(old) or not 1 < len(data.values) < _MAX_DATA:
-        return replace(data, type=type)
-    grid = np.array(data.values, dtype=object).reshape(old)
-    if dropped_axis is not None:
-        grid = grid.take([-1 if from_end else 0], axis=dropped_axis).reshape(new)
-    window = tuple(slice(-size, None) if from_end else slice(size) for size in new)
-    return replace(data, type=type, values=tuple(np.ravel(grid[window]).tolist()))
-
-
-def _reshaped(
-    case: Case, function: Op, reshape: Reshape, relist: Relist, axis: int | None = None
-) -> Iterator[Case]:
-    """The case with each shape and list changed alike, keeping the first data and then the last."""
-    lists = {
-        name: shape_data(relist([int(n) for n in _spread(data)]))
-        for name, data in constants_in((function,)).items()
-        if data.type.element == "index"
-    }
-    values = {}
-    for name, type in values_in((function,)):
-        if isinstance(type, ShapeType) and name in lists:
-            values[name] = Value(name, ShapeType(len(lists[name].values)))
-        elif isinstance(type, Tensor) and type.shape is not None:
-            values[name] = Value(name, Tensor(reshape(type.shape), type.element))
-
-    def attribute(name: str, old: Attribute, from_end: bool) -> Attribute:
-        if isinstance(old, Dense):
-            return _cropped(old, reshape, axis, from_end)
-        if axis is not None and name == "axis" and isinstance(old, Scalar) and old.value > axis:
-            return Scalar(old.value - 1, old.element)
-        if axis is not None and name == "perms" and isinstance(old, Array):
-            return replace(old, values=tuple(n - (n > axis) for n in old.values if n != axis))
-        return old
-
-    for from_end in (False, True):
-
-        def convert(op: Op, from_end: bool = from_end) -> Op:
-            if op.name == "tosa.const_shape" and op.results and op.results[0].name in lists:
-                return constant(op.results[0], lists[op.results[0].name])
-            attributes = {n: attribute(n, old, from_end) for n, old in op.attributes.items()}
-            return replace(op, attributes=attributes)
-
-        inputs = {n: _cropped(data, reshape, axis, from_end) for n, data in case.inputs.items()}
-        smaller = rewrite(map_ops(function, convert), values)
-        yield changed(case, function, reinferred(smaller), inputs)
-        yield changed(case, function, smaller, inputs)
-
-
-def _spread(data: Dense) -> Sequence[float]:
-    count = math.prod(size or 0 for size in data.type.shape or ())
-    return data.values * min(count, 64) if len(data.values) == 1 else data.values
-
-
-def _shapes(function: Op) -> list[Shape]:
-    return [t.shape for _, t in values_in((function,)) if isinstance(t, Tensor) and t.shape]
 
 
 def fewer_axes(case: Case, function: Op) -> Iterator[Case]:
-    for rank in sorted({len(shape) for shape in _shapes(function)} - {1}, reverse=True):
+    for rank in sorted({len(shape) for shape in shapes_in(function)} - {1}, reverse=True):
         for axis in range(rank):
 
             def reshape(shape: Shape, rank: int = rank, axis: int = axis) -> Shape:
@@ -93,28 +27,23 @@ def fewer_axes(case: Case, function: Op) -> Iterator[Case]:
                 each = 2 if len(old) >= 2 * rank else 1
                 return [*old[: axis * each], *old[(axis + 1) * each :]]
 
-            yield from _reshaped(case, function, reshape, relist, axis)
+            yield from reshaped(case, function, reshape, relist, axis)
 
 
 def smaller_sizes(case: Case, function: Op) -> Iterator[Case]:
-    sizes = sorted({n for shape in _shapes(function) for n in shape if n and n > 1}, reverse=True)
+    sizes = sorted({n for shape in shapes_in(function) for n in shape if n and n > 1}, reverse=True)
     maps = [dict.fromkeys(sizes, 1)] if len(sizes) > 1 else []
     maps += [{size: new} for size in sizes for new in (1, 2) if new < size]
+    # Every fourth size suits the same strides.
+    maps += [{size: size // 8 * 4 + size % 4} for size in sizes if size >= 8]
     for smaller in maps:
-
-        def reshape(shape: Shape, smaller: dict[int, int] = smaller) -> Shape:
-            return tuple(size and smaller.get(size, size) for size in shape)
-
-        def relist(old: Sequence[int], smaller: dict[int, int] = smaller) -> Sequence[int]:
-            return [smaller.get(number, number) for number in old]
-
-        yield from _reshaped(case, function, reshape, relist)
+        yield from resized(case, function, smaller)
 
 
 def with_an_axis(case: Case, function: Op) -> Iterator[Case]:
     """Rank 0 is a special case in every compiler, so it should stay only where it matters."""
     if any(isinstance(t, Tensor) and t.shape == () for _, t in values_in((function,))):
-        yield next(_reshaped(case, function, lambda shape: shape or (1,), lambda old: old))
+        yield next(reshaped(case, function, lambda shape: shape or (1,), lambda old: old))
 
 
 def _with_lists(
