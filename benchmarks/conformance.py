@@ -10,7 +10,6 @@ import json
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,7 @@ from ir.printer import print_type
 from ir.spelling import lift
 from oracles.spec.interpreter import EvaluationError, Result, evaluate, first_difference
 from oracles.spec.rules import Layer
-from oracles.spec.target import DEFAULT_TARGET
+from oracles.spec.target import DEFAULT_TARGET, Version, widest
 from oracles.spec.verifier import Verdict, verify
 
 
@@ -94,7 +93,7 @@ def outcomes(path: Path, mlir_opt: Path | None) -> Iterator[tuple[str, str | Non
             else:
                 yield "NOT PARSED", str(error)
             continue
-        verdict = verify(program, replace(DEFAULT_TARGET, release=release))
+        verdict = verify(program, widest(Version.of(release), release))
         faults = [each for each in verdict.violations if each.rule.layer is Layer.STRUCTURE]
         if "expected-error" not in text and faults:
             yield "STRUCTURE FAULT", f"{where}: {rules_in(Verdict(tuple(faults), ()))}"

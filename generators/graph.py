@@ -10,6 +10,7 @@ from generators.style import Scope, Style
 from ir.program import Value
 from oracles.spec.operators import OPERATORS
 from oracles.spec.signatures import Signature
+from oracles.spec.target import Version
 
 # Every sort that the dialect takes, with those that the spec lacks given more weight.
 ELEMENTS = (
@@ -57,7 +58,7 @@ def _signatures(name: str, release: int, element: str | None = None) -> tuple[Si
         signature
         for alike in OPERATORS[generator.types_of].by_elements.values()
         for signature in alike
-        if release in signature.releases
+        if signature.era.includes(min(Version.of(release), Version.V1_0), release)
         and element in (None, signature.operands[generator.main_operand])
         and (release > 16 or "i4" not in signature.operands)  # That dialect has no such type.
         for _ in range(3 if signature.operands[generator.main_operand] in _COMMON else 1)

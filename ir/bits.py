@@ -39,6 +39,11 @@ def float_to_bits(value: float, element: str) -> int:
     return sign | min((exponent - lowest << fraction_bits) + significand, infinity)
 
 
+def largest_bits(element: str) -> int:
+    """Of the largest finite value."""
+    return float_to_bits(math.inf, element) - 1
+
+
 def float_from_bits(bits: int, element: str) -> float:
     exponent_bits, fraction_bits = FLOAT_FORMATS[element]
     negative, magnitude = divmod(bits, 1 << exponent_bits + fraction_bits)

@@ -56,13 +56,13 @@ class Observation:
 
     def broken(self, layer: Layer) -> list[Violation]:
         """The violations in one layer that this compiler can be expected to notice."""
-        release = self.compiler.spelling.release
+        version = self.compiler.target.version
         return [
             violation
             for violation in self.verdict.violations
             if violation.rule.layer is layer
             and not violation.rule.runtime
-            and violation.rule.since <= release
+            and violation.rule.since <= version
         ]
 
 

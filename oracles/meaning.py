@@ -16,7 +16,13 @@ from oracles.spec.verifier import Verdict, infer
 
 _SUMMING_FAMILIES = ("conv", "matmul", "pool", "resize")
 # Where the dialect is looser than the spec on purpose.
-_TOLERATED_RULES = ("types.", "level.", "broadcast.rank", "operand.constant")
+_TOLERATED_RULES = (
+    "types.",
+    "level.",
+    "broadcast.rank",
+    "operand.constant",
+    "function.shape-result",
+)
 
 
 @lru_cache(maxsize=256)

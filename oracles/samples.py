@@ -52,6 +52,7 @@ def is_float(element: str) -> bool:
 
 def _integers(element: str, flavour: Flavour) -> list[Number]:
     _, bits, low, high = describe(element)
+    low += element == "i4"  # The spec leaves out -8.
     wanted = [1, 2, 3, 4, 5, 7]
     if flavour == "small":
         # What is a small negative number to a signed type has the top bit of an unsigned one.

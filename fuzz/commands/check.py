@@ -1,6 +1,6 @@
 """The `check` command."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +13,7 @@ from fuzz.commands.programs import FILES_HELP, ProgramFiles
 from ir.errors import InputError
 from ir.spelling import lift, written_for
 from oracles.spec.printing import returning_prints
-from oracles.spec.target import DEFAULT_TARGET, EXTENSIONS, LEVELS, PROFILES, Target
+from oracles.spec.target import DEFAULT_TARGET, EXTENSIONS, LEVELS, PROFILES, Target, Version
 from oracles.spec.verifier import Verdict, verify
 
 
@@ -68,10 +68,10 @@ def check(
 
 
 def _for_release(target: Target, release: int | None) -> Target:
-    return replace(target, release=release) if release else target
+    return replace(target, version=Version.of(release), release=release) if release else target
 
 
-def _chosen(option: str, text: str, known: Sequence[str]) -> frozenset[str]:
+def _chosen(option: str, text: str, known: Collection[str]) -> frozenset[str]:
     words = text.lower().replace("-", "_").replace(",", " ").split()
     names = frozenset(word.removeprefix("ext_") for word in words) - {"none"}
     if unknown := sorted(names.difference(known)):

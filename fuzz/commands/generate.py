@@ -3,7 +3,6 @@
 import secrets
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import Annotated
 
@@ -22,7 +21,7 @@ from ir.spelling import Unspellable
 from oracles.case import Case
 from oracles.driver.compiler import Compiler
 from oracles.driver.split_file import CHUNK_SEPARATOR
-from oracles.spec.target import DEFAULT_TARGET
+from oracles.spec.target import Version, widest
 from oracles.spec.verifier import verify
 
 _STYLES = {
@@ -58,7 +57,7 @@ def generate(
 
 
 def _texts(choices: Choices, scope: Scope, compiler: Compiler, valid: bool | None) -> Iterator[str]:
-    target = replace(DEFAULT_TARGET, release=scope.release)
+    target = widest(Version.of(scope.release), scope.release)
     misses = 0
     while misses < _PATIENCE:
         misses += 1

@@ -1,7 +1,8 @@
 """Choices from Hypothesis, which favours boundaries and repeats."""
 
+import os
+
 from hypothesis import HealthCheck, Phase, given, seed, settings
-from hypothesis.configuration import set_hypothesis_home_dir
 from platformdirs import user_cache_path
 
 from fuzz.engines import Harvest, Order
@@ -9,7 +10,9 @@ from generators.programs import Sample
 from generators.strategies import samples
 
 # It would otherwise leave a folder wherever the user happens to be.
-set_hypothesis_home_dir(user_cache_path("tosafuzz") / "hypothesis")
+os.environ.setdefault(
+    "HYPOTHESIS_STORAGE_DIRECTORY", str(user_cache_path("tosafuzz") / "hypothesis")
+)
 
 
 def produce(order: Order) -> Harvest:

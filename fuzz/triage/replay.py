@@ -74,9 +74,7 @@ def _applicable_case(reproducer: Reproducer, compiler: Compiler) -> Case | None:
     if case is None or any(step.name not in compiler.passes for step in case.pipeline):
         return None
     rule = RULES.get(reproducer.rule or "")
-    if reproducer.kind is Kind.MISSING_CHECK and (
-        not rule or rule.since > compiler.spelling.release
-    ):
+    if reproducer.kind is Kind.MISSING_CHECK and (not rule or rule.since > compiler.target.version):
         return None
     return case
 

@@ -15,6 +15,7 @@ from oracles.driver.passes import Pipeline
 from oracles.kinds import Kind
 from oracles.passes import is_lowering
 from oracles.spec.operators import OPERATORS
+from oracles.spec.target import Version
 from oracles.spec.verifier import verify
 
 SILENT = "refused with no diagnostic"
@@ -66,8 +67,11 @@ def _lowers(seen: Observation) -> bool:
 
 def _breaks_a_later_rule(seen: Observation) -> bool:
     """A release may enforce a rule before the spec that it follows has it."""
-    verdict = verify(seen.case.program, replace(seen.compiler.target, release=NEWEST))
-    return any(violation.rule.since for violation in verdict.violations)
+    target = seen.compiler.target
+    if target.version > Version.V0_80:
+        return False
+    verdict = verify(seen.case.program, replace(target, version=Version.V1_0, release=NEWEST))
+    return any(violation.rule.since > target.version for violation in verdict.violations)
 
 
 def _is_about_tosa(refusal: Rejected, text: str) -> bool:

@@ -16,7 +16,7 @@ from oracles.driver.routes import Forked, Plain, Route, forked
 from oracles.passes import ATTACH_TARGET, Role, row_of
 from oracles.passes import VALIDATE as VALIDATE
 from oracles.spec.operators import OPERATORS
-from oracles.spec.target import EXTENSIONS, PROFILES, Target
+from oracles.spec.target import DRAFT_EXTENSIONS, EXTENSIONS, PROFILES, Target, Version
 
 _ATTEMPTS = 3
 
@@ -108,10 +108,13 @@ class Compiler:
     def target(self) -> Target:
         """What `validator` is asked to enforce."""
         # With the dynamic extension, no operand would have to be constant.
-        extensions = frozenset(EXTENSIONS) - {"dynamic"}
+        extensions = frozenset(EXTENSIONS) - DRAFT_EXTENSIONS - {"dynamic"}
         knows_levels = ATTACH_TARGET in self.passes or "level" in self._validator_options
         level = "8k" if knows_levels else "none"
-        return Target(frozenset(PROFILES), extensions, level, self.spelling.release)
+        release = self.spelling.release
+        return Target(
+            frozenset(PROFILES), extensions, level, min(Version.of(release), Version.V1_0), release
+        )
 
     @cached_property
     def validator(self) -> Pipeline:

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from oracles.spec.formats import Format, float_format
 from oracles.spec.lazy import NDArray, np
-from oracles.spec.values import Result, Unpredictable, tensor
+from oracles.spec.values import Bounds, Result, Unpredictable, bounds_of, tensor
 
 # From the format and the greatest magnitudes of the operand and of the result.
 Tolerance: TypeAlias = Callable[[Format, NDArray, NDArray], NDArray]
@@ -32,7 +32,7 @@ def flushable(constant: Result) -> Result:
         return constant
     format = float_format(constant.type.element)
     mask = _subnormal(format, constant.values)
-    if format.is_fp8 or not np.count_nonzero(mask):
+    if not format.flushes or not np.count_nonzero(mask):
         return constant
     return constant._replace(error=np.where(mask, np.abs(constant.values), 0.0))
 
@@ -72,35 +72,90 @@ def freed(spread: NDArray | None, where: NDArray) -> NDArray:
 
 def rounded(element: str, values: NDArray, spread: NDArray | None, ulps: float = 0.5) -> Result:
     """A result that is exact where the format can hold it, and else within some units."""
-    format = float_format(element)
+    tolerance = _rounding(float_format(element), values, spread)
+    if tolerance is None:
+        return tensor(element, values)._replace(leeway=ulps)
+    return approximate(element, values, spread, ulps * tolerance)._replace(leeway=ulps)
+
+
+def converted(element: str, x: Result) -> Result:
+    """A float in another format, rounded to the nearest or toward zero."""
+    unit = _rounding(float_format(element), x.values, x.error)
+    if unit is None:
+        return tensor(element, x.values)
+    return approximate(element, x.values, x.error, unit, outward=unit / 2)
+
+
+def _rounding(format: Format, values: NDArray, spread: NDArray | None) -> NDArray | None:
+    """A unit in the last place of each value that may need rounding. None if all are plain."""
     inexact = format.round(values) != values
     if spread is None:
         if not np.count_nonzero(inexact | _subnormal(format, values)):
-            return tensor(element, values)
+            return None
         spread = np.zeros(values.shape)
-    unit = format.ulp(np.abs(values) + spread)
-    return approximate(element, values, spread, np.where(inexact | (spread > 0), ulps * unit, 0.0))
+    return np.where(inexact | (spread > 0), format.ulp(np.abs(values) + spread), 0.0)
 
 
 def approximate(
-    element: str, values: NDArray, spread: NDArray | None, tolerance: NDArray
+    element: str,
+    values: NDArray,
+    spread: NDArray | None,
+    tolerance: NDArray,
+    outward: NDArray | None = None,
 ) -> Result:
-    """A result within the bounds of the true values, allowing for overflow and flushing."""
+    """A result within the bounds of the true values, allowing for overflow and flushing.
+
+    `outward` is a smaller tolerance that holds away from zero.
+    """
     format, finite, size = float_format(element), np.isfinite(values), np.abs(values)
-    nearest = format.round(values)
-    bound = np.where(finite, tolerance, 0.0)
-    if spread is not None:
-        bound = bound + spread
-    bound = np.where(finite & (bound > 0), bound + size * _REFERENCE_ERROR, bound)
+
+    def with_spread(tolerance: NDArray) -> NDArray:
+        bound = np.where(finite, tolerance, 0.0)
+        if spread is not None:
+            bound = bound + spread
+        return np.where(finite & (bound > 0), bound + size * _REFERENCE_ERROR, bound)
+
+    nearest, bound = format.round(values), with_spread(tolerance)
     error = np.where(np.isfinite(nearest), bound + np.abs(nearest - values), bound)
-    may_overflow = size + bound > format.largest
-    if format.is_fp8:
-        free = may_overflow & (finite | np.isnan(nearest))
-    else:
-        free = may_overflow & ~(np.isinf(nearest) & (size - bound > format.largest))
+    if format.flushes:
         flushed = size - bound < format.least_normal
         error = np.where(flushed, np.maximum(error, np.abs(nearest)), error)
-    return tensor(element, nearest, freed(error, free | np.isnan(error)))
+    # A later operator may be given an infinity, or the true value in a wider type.
+    may_overflow = (size + bound > format.largest) & (finite | (nearest != values))
+    result = tensor(element, nearest, freed(error, may_overflow | np.isnan(error)))
+    if outward is None and not np.count_nonzero(may_overflow):
+        return result
+    reach = bound if outward is None else with_spread(outward)
+    return result._replace(bounds=_bounds(format, values, bound, reach))
+
+
+def _bounds(format: Format, values: NDArray, inward: NDArray, outward: NDArray) -> Bounds:
+    """What is seen of values that may be so much nearer to zero, or further from it."""
+    near, far = np.abs(values) - inward, np.abs(values) + outward
+    if format.flushes:
+        near = np.where(near < format.least_normal, np.minimum(near, 0), near)
+    nan = np.isnan(values) | (np.isnan(format.overflow) & (far > format.largest))
+    ceiling = np.inf if np.isnan(format.overflow) else format.overflow
+    near, far = (
+        np.where(np.abs(end) > format.largest, np.copysign(ceiling, end), end)
+        for end in (near, far)
+    )
+    negative, free = np.signbit(values), ~np.isfinite(inward)
+    low, high = np.where(negative, -far, near), np.where(negative, -near, far)
+    # Adding 0 leaves no -0, so that a bound of zero lets in both signs.
+    low, high = np.where(free, -np.inf, -(0.0 - low)), np.where(free, np.inf, high + 0.0)
+    return Bounds(low, high, nan | free)
+
+
+def with_zero_signs(result: Result, known: NDArray | bool) -> Result:
+    """For the places where the spec's table of special values gives the sign of a zero."""
+    fixed = (result.values == 0) & known
+    if not np.count_nonzero(fixed):
+        return result
+    fixed = fixed & (result.slack == 0)
+    low, high, nan = bounds_of(result)
+    low, high = (np.where(fixed, result.values, end) for end in (low, high))
+    return result._replace(bounds=Bounds(low, high, nan))
 
 
 def relative(format: Format, size: NDArray, units: NDArray | float, floor: float = 0) -> NDArray:
@@ -128,9 +183,11 @@ def estimated(
     element, source = operand.type.element, magnitude(operand)
     size = np.abs(values) if spread is None else np.abs(values) + spread
     allowed = tolerance(float_format(element), source, size)
-    if has_table:
-        allowed = np.where((source == 0) | np.isinf(source), 0.0, allowed)
-    return approximate(element, values, spread, allowed)
+    if not has_table:
+        return approximate(element, values, spread, allowed)
+    at_zero, at_infinity = source == 0, np.isinf(source)
+    result = approximate(element, values, spread, np.where(at_zero | at_infinity, 0.0, allowed))
+    return with_zero_signs(result, at_infinity | (at_zero & operand.signed_zeros))
 
 
 def check_distinct(first: NDArray, second: NDArray, error: NDArray) -> None:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import TypeAlias, TypeVar
 
 from ir.program import Op
+from ir.spelling import NEWEST
 from ir.types import Shape
 from oracles.spec.signatures import Signature
 from oracles.spec.site import Site
+from oracles.spec.target import Version
 from oracles.spec.values import Result
 
 # Checks an operation and returns the shape that each of its results has.
@@ -51,7 +53,7 @@ def operator(
     is_old_form: Callable[[Op], bool] | None = None,
 ) -> Callable[[Rules], Rules]:
     """Declares the named operators, with the decorated function as their rules."""
-    current = tuple(each for each in signatures if each.releases.stop > 22)
+    current = tuple(each for each in signatures if each.era.includes(Version.V1_0, NEWEST))
     by_elements: dict[tuple[str, ...], list[Signature]] = {}
     for signature in signatures:
         by_elements.setdefault(signature.operands + signature.results, []).append(signature)

@@ -9,11 +9,11 @@ from ir.elements import describe
 from ir.program import Op
 from ir.types import Shape, ShapeType, Tensor, Type
 from oracles.spec.definition import Operator
-from oracles.spec.rules import TOSA_1, restriction, structure
+from oracles.spec.rules import restriction, structure
 from oracles.spec.shapes import least_count, show, show_type
 from oracles.spec.signatures import SPEC_ELEMENTS, Signature, alike
 from oracles.spec.site import LEVEL_RANK, Site, Unmodelled
-from oracles.spec.target import LEVELS
+from oracles.spec.target import LEVELS, Version
 
 OPERAND_COUNT = structure("op.operand-count", "An operator has its number of operands")
 RESULT_COUNT = structure("op.result-count", "An operator has its number of results")
@@ -24,7 +24,9 @@ SAME_ELEMENT = structure("types.same-element", "Values that share an element typ
 COMBINATION = restriction("types.combination", "The spec lists the combination of element types")
 ACCUMULATOR = restriction("types.accumulator", "The spec lists the accumulator for these types")
 PROFILE = restriction("types.profile", "The target's profiles and extensions cover the types")
-TENSOR_SIZE = restriction("level.tensor-size", "The bytes of a tensor are within the level", TOSA_1)
+TENSOR_SIZE = restriction(
+    "level.tensor-size", "The bytes of a tensor are within the level", Version.V1_0
+)
 
 # Far beyond every level. They keep the work, and the numbers in messages, small.
 _HIGHEST_RANK = 128
@@ -54,7 +56,7 @@ def _read(type: Type) -> _Reading:
         describe(type.element).kind != "other"
         and len(sizes) <= _STRICTEST.rank
         and all(size is None or size > 0 for size in sizes)
-        and _byte_size(sizes, type.element) <= _STRICTEST.tensor_bytes
+        and _byte_size(sizes, type.element) <= _STRICTEST.size
     )
     return _Reading(type.shape, type.element, ordinary)
 
@@ -164,28 +166,28 @@ def check_level(site: Site, shape: Shape | None, element: str) -> None:
     if shape is not None and element != "shape":
         site.within(LEVEL_RANK, "a tensor's rank", len(shape), site.limits.rank)
         size = min(_byte_size(shape, element), 2**128)
-        site.within(TENSOR_SIZE, "a tensor's size in bytes", size, site.limits.tensor_bytes)
+        site.within(TENSOR_SIZE, "a tensor's size in bytes", size, site.limits.size)
 
 
 def check_signature(site: Site, operator: Operator, listed: list[Signature] | None) -> None:
     """Looks among the signatures that have the operation's element types for one that holds."""
     target = site.target
     if not operator.signatures:
-        known = SPEC_ELEMENTS if target.release >= TOSA_1 else _OLD_ELEMENTS
+        known = SPEC_ELEMENTS if target.version >= Version.V1_0 else _OLD_ELEMENTS
         if outside := [element for element in site.elements if element not in known]:
             site.report(COMBINATION, f"the spec has no element type {outside[0]}")
         return
     closest = None
     wrong_accumulator = None
     for signature in listed or ():
-        if target.release not in signature.releases:
+        if not signature.era.includes(target.version, target.release):
             continue
         if signature.accumulator:
             given = site.attribute("acc_type", TypeAttr).type
             if given != signature.accumulator:
                 wrong_accumulator = given
                 continue
-        if signature.needs <= target.profiles or not signature.lacks(target):
+        if signature.needs <= target.features:
             return
         closest = signature
     count = site.operand_count

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from functools import cache
 from typing import NamedTuple
 
+from ir.bits import float_from_bits, float_to_bits, largest_bits
 from ir.elements import FLOAT_FORMATS
 from oracles.spec.lazy import NDArray, np
 
@@ -17,10 +19,12 @@ class Format(NamedTuple):
     epsilon: float  # the unit in the last place of 1
     least_normal: float
     largest: float
+    overflow: float  # what a value beyond the largest becomes
 
     @property
-    def is_fp8(self) -> bool:
-        return self.name.startswith("f8")
+    def flushes(self) -> bool:
+        """Whether a subnormal may be taken for zero."""
+        return self.fraction_bits > 3
 
     def ulp(self, magnitude: NDArray) -> NDArray:
         _, exponent = np.frexp(np.maximum(magnitude, self.least_normal))
@@ -33,14 +37,13 @@ class Format(NamedTuple):
             return values.astype(native).astype(np.float64)
         unit = self.ulp(np.abs(values))
         nearest = np.rint(values / unit) * unit
-        beyond = np.nan if self.name == "f8E4M3FN" else nearest * np.inf
-        return np.where(np.abs(nearest) > self.largest, beyond, nearest)
+        return np.where(np.abs(nearest) > self.largest, np.sign(values) * self.overflow, nearest)
 
 
 @cache
 def float_format(name: str) -> Format:
     exponent_bits, fraction_bits = FLOAT_FORMATS[name]
     bias, epsilon = 2 ** (exponent_bits - 1) - 1, 2.0**-fraction_bits
-    # This format has no infinities, and uses their exponent for numbers.
-    largest = 448.0 if name == "f8E4M3FN" else (2 - epsilon) * 2.0**bias
-    return Format(name, fraction_bits, epsilon, 2.0 ** (1 - bias), largest)
+    largest = float_from_bits(largest_bits(name), name)
+    overflow = float_from_bits(float_to_bits(math.inf, name), name)
+    return Format(name, fraction_bits, epsilon, 2.0 ** (1 - bias), largest, overflow)

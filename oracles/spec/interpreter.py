@@ -10,6 +10,7 @@ from ir.elements import describe
 from ir.program import TERMINATORS, Block, Op, Program, Value
 from ir.types import ShapeType, Tensor, Type
 from oracles.spec.accuracy import flushable
+from oracles.spec.comparing import first_difference
 from oracles.spec.definition import EVALUATORS, PLAIN_KINDS
 from oracles.spec.examination import apply_rules
 from oracles.spec.operators import OPERATORS
@@ -20,7 +21,7 @@ from oracles.spec.rules import Effect, Violation
 from oracles.spec.shapes import compatible, least_count, show, show_type
 from oracles.spec.signatures import alike
 from oracles.spec.site import Broken, Site, Unmodelled
-from oracles.spec.target import DEFAULT_TARGET
+from oracles.spec.target import Version, widest
 from oracles.spec.values import (
     EvaluationError,
     Malformed,
@@ -49,10 +50,16 @@ _ON_STORAGE = frozenset({"conv", "matmul", "pool", "table", "tosa.rescale", "tos
 
 
 def evaluate(
-    program: Program, function: str | None = None, arguments: Sequence[Dense | Result] = ()
+    program: Program,
+    function: str | None = None,
+    arguments: Sequence[Dense | Result] = (),
+    version: Version = Version.DRAFT,
 ) -> tuple[Result, ...]:
-    """What the named function prints and then returns: by default `@main`, or else the last one."""
-    run = _Run()
+    """What the named function prints and then returns: by default `@main`, or else the last one.
+
+    The version of the spec settles how accurate floats must be.
+    """
+    run = _Run(version)
     functions, ops = run.site.functions, returning_prints(program).ops
     while len(ops) == 1 and ops[0].name == "builtin.module" and ops[0].regions:
         ops = ops[0].regions[0].ops
@@ -76,30 +83,6 @@ def evaluate(
     if any(result.unset for result in results):
         raise Unpredictable("a result comes from tensor.empty")
     return tuple(results)
-
-
-def first_difference(expected: Sequence[Result], actual: Sequence[Result]) -> str | None:
-    """Where two lists of results differ by more than their errors allow, if they do."""
-    if len(expected) != len(actual):
-        return f"expected {len(expected)} results, got {len(actual)}"
-    for number, (ours, theirs) in enumerate(zip(expected, actual, strict=True)):
-        if ours.type.shape != theirs.type.shape or not alike(ours.type[1], theirs.type[1]):
-            return f"result {number}: expected {show_type(ours.type)}, got {show_type(theirs.type)}"
-        one, other = ours.values, theirs.values
-        same = one == other
-        if same.all():
-            continue
-        error = ours.slack + theirs.slack
-        with np.errstate(all="ignore"):
-            close = (error > 0) & (np.abs(one * 1.0 - other) <= error)
-        same = same | close | np.isinf(error) | (np.isnan(one) & np.isnan(other))
-        if not same.all():
-            at = np.unravel_index(same.argmin(), one.shape)
-            place = f" at {show([int(index) for index in at])}" if at else ""
-            allowed = 0 if ours.error is None else ours.error[at]
-            within = f" (within {allowed:.3g})" if allowed else ""
-            return f"result {number}{place}: expected {one[at]}{within}, got {other[at]}"
-    return None
 
 
 def _kinds(elements: Sequence[str]) -> str:
@@ -149,10 +132,10 @@ def _as(type: Type, value: Result) -> Result:
 class _Run:
     """The state of one run: the values in sight, the variables, and what is left of its limits."""
 
-    def __init__(self) -> None:
+    def __init__(self, version: Version) -> None:
         self.values: dict[str, Result] = {}
         self.variables: dict[str, Result] = {}
-        self.site = Site(DEFAULT_TARGET, self.constant)
+        self.site = Site(widest(version), self.constant)
         self.iterations = 0
         self.depth = 0
 
@@ -201,7 +184,8 @@ class _Run:
             self.check(op, operands)
             self.bind(op.results, self.compute(op, operands))
         except EvaluationError as error:
-            raise type(error)(f"{op.name}: {error}") from None
+            error.args = (f"{op.name}: {error}",)
+            raise
         except (Broken, Unmodelled) as error:
             raise Unsupported(f"{op.name}: {error}") from None
 
@@ -217,6 +201,8 @@ class _Run:
                 raise Unpredictable(f"{name} comes from tensor.empty")
             if operand.error is not None and not operand.is_float:
                 raise Unpredictable(f"{name} is an integer that is not exact")
+            if operand.type.element == "i4" and -8 in operand.values:
+                raise Unpredictable(f"{name} holds -8, which is no value of i4")
         types += [value.type for value in op.results]
         site.violations.clear()
         site.unknown.clear()

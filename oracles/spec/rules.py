@@ -5,8 +5,9 @@ from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from ir.program import Op
+from oracles.spec.target import Version
 
-# The first release of MLIR that follows TOSA 1.0 rather than 0.80.
+# The first release of MLIR that has the forms of TOSA 1.0.
 TOSA_1 = 21
 
 
@@ -28,8 +29,8 @@ class Rule:
     id: str
     layer: Layer
     summary: str
-    since: int = 0  # the first release that can be blamed for missing it
-    runtime: bool = False  # about tensor data, so no verifier is bound to reject it
+    since: Version = Version.V0_80  # the first version of the spec that has it
+    runtime: bool = False  # about data, so no verifier is bound to reject it
     effect: Effect = Effect.MEANINGLESS
 
 
@@ -52,16 +53,20 @@ def structure(id: str, summary: str) -> Rule:
     return _register(Rule(id, Layer.STRUCTURE, summary))
 
 
-def error_if(id: str, summary: str, since: int = 0) -> Rule:
+def error_if(id: str, summary: str, since: Version = Version.V0_80) -> Rule:
     """A conformance rule beyond which the spec defines no result."""
     return _register(Rule(id, Layer.CONFORMANCE, summary, since))
 
 
-def restriction(id: str, summary: str, since: int = 0) -> Rule:
+def restriction(
+    id: str, summary: str, since: Version = Version.V0_80, *, runtime: bool = False
+) -> Rule:
     """A conformance rule beyond which the result is still plain."""
-    return _register(Rule(id, Layer.CONFORMANCE, summary, since, effect=Effect.HARMLESS))
+    return _register(Rule(id, Layer.CONFORMANCE, summary, since, runtime, Effect.HARMLESS))
 
 
-def require(id: str, summary: str, since: int = 0, *, runtime: bool = False) -> Rule:
+def require(
+    id: str, summary: str, since: Version = Version.V0_80, *, runtime: bool = False
+) -> Rule:
     """A conformance rule beyond which the result is unpredictable."""
     return _register(Rule(id, Layer.CONFORMANCE, summary, since, runtime, Effect.UNPREDICTABLE))

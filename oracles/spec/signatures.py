@@ -3,10 +3,23 @@
 from typing import NamedTuple
 
 from ir.elements import describe
-from oracles.spec.rules import TOSA_1
-from oracles.spec.target import Target
+from oracles.spec.target import Target, Version
 
-EVERY_RELEASE = range(1000)
+
+class Era(NamedTuple):
+    """The versions of the spec, and the releases of MLIR, that have a combination of types."""
+
+    first: Version = Version.V0_80
+    last: Version = Version.DRAFT
+    releases: range = range(1000)
+
+    def includes(self, version: Version, release: int) -> bool:
+        return self.first <= version <= self.last and release in self.releases
+
+
+ALWAYS = Era()
+ONLY_0_80 = Era(last=Version.V0_80)
+FROM_1_0 = Era(Version.V1_0)
 
 FLOATS = {"pro_fp": "f16 f32", "bf16": "bf16"}
 FP8 = {"fp8e4m3": "f8E4M3FN", "fp8e5m2": "f8E5M2"}
@@ -25,14 +38,14 @@ class Signature(NamedTuple):
     results: tuple[str, ...]
     accumulator: str | None = None
     needs: frozenset[str] = frozenset()  # profiles and extensions, all of them
-    releases: range = EVERY_RELEASE
+    era: Era = ALWAYS
     tied: tuple[int, ...] = ()  # positions, among operands then results, of one element type
 
     def lacks(self, target: Target) -> frozenset[str]:
-        return self.needs - target.profiles - target.extensions
+        return self.needs - target.features
 
 
-def table(pattern: str, releases: range = EVERY_RELEASE, /, **rows: str) -> tuple[Signature, ...]:
+def table(pattern: str, era: Era = ALWAYS, /, **rows: str) -> tuple[Signature, ...]:
     """Signatures from a pattern such as "A B shape -> C / D" and the rows that fill it in.
 
     A to D are the columns of a row, and the type after the slash is the accumulator. T is
@@ -45,7 +58,7 @@ def table(pattern: str, releases: range = EVERY_RELEASE, /, **rows: str) -> tupl
     signatures = []
     for key, text in rows.items():
         needs = frozenset(key.split("_and_")) - {"any_profile"}
-        span = releases if needs.isdisjoint(FP8) else range(TOSA_1, releases.stop)
+        span = era if needs.isdisjoint(FP8) else era._replace(first=max(era.first, Version.V1_0))
         for row in text.split():
             cells = row.split(",")
             fill = {word: cells[at] for word, at in _COLUMNS.items() if at < len(cells)}

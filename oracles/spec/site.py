@@ -7,10 +7,10 @@ from ir.attributes import Array, Dense, Enum, Number, Raw, Scalar
 from ir.elements import describe
 from ir.program import Op
 from ir.types import Shape, Tensor
-from oracles.spec.rules import TOSA_1, Rule, Violation, error_if, restriction, structure
+from oracles.spec.rules import Rule, Violation, error_if, restriction, structure
 from oracles.spec.shapes import compatible, least_count, merge, show
 from oracles.spec.signatures import Signature
-from oracles.spec.target import LEVELS, Target
+from oracles.spec.target import LEVELS, Target, Version
 
 ATTRIBUTE = structure("op.attribute", "Each attribute is present and of the right kind")
 ATTRIBUTE_LENGTH = structure("op.attribute-length", "A list attribute has its fixed length")
@@ -22,11 +22,11 @@ ONE_ELEMENT = structure(
     "parameter.one-element", "A zero point, a shift or a padding value has one element"
 )
 PARAMETER_RANK = restriction(
-    "parameter.rank", "A zero point, a shift or a padding value has rank 1", TOSA_1
+    "parameter.rank", "A zero point, a shift or a padding value has rank 1", Version.V1_0
 )
 ZERO_POINT = error_if("zero-point.value", "A zero point is 0 unless its type is an 8-bit integer")
 LEVEL_RANK = restriction("level.rank", "The rank of each tensor is within the level")
-LIST_SIZE = restriction("level.list-size", "A list of tensors is within the level", TOSA_1)
+LIST_SIZE = restriction("level.list-size", "A list of tensors is within the level", Version.V1_0)
 
 _Kind = TypeVar("_Kind")
 _NO_OP = Op("", (), (), {})
@@ -68,7 +68,7 @@ class Site:
 
     def report(self, rule: Rule, message: str) -> None:
         """Notes a broken rule, once for each operation, and goes on."""
-        if rule.since > self.target.release:
+        if rule.since > self.target.version:
             return
         for earlier in reversed(self.violations):
             if earlier.op is not self.op:

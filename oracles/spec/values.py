@@ -24,6 +24,11 @@ class EvaluationError(Exception):
 class Unpredictable(EvaluationError):
     """The spec lets an implementation give any results."""
 
+    def __init__(self, message: str, certain: bool = False) -> None:
+        super().__init__(message)
+        # A REQUIRE fails in every implementation, whatever its rounding and order of summing.
+        self.certain = certain
+
 
 class Unsupported(EvaluationError):
     """The program is beyond the interpreter, or has no one plain meaning."""
@@ -31,6 +36,14 @@ class Unsupported(EvaluationError):
 
 class Malformed(EvaluationError):
     """At the sizes and values of this run, an operation has no meaning."""
+
+
+class Bounds(NamedTuple):
+    """For each element, the floats from `low` to `high`, with -0 below +0, and perhaps NaN."""
+
+    low: NDArray
+    high: NDArray
+    nan: NDArray
 
 
 class Result(NamedTuple):
@@ -44,6 +57,10 @@ class Result(NamedTuple):
     scalar: bool = False
     signed_zeros: bool = False  # the sign of a computed zero is free, that of a constant is not
     unset: bool = False  # it has a shape, but its values may not be read
+    # `error` must cover what a later operator may be given, which can be of a wider type. These
+    # two say what may be seen in this type, where that is less or more.
+    bounds: Bounds | None = None
+    leeway: float = 0  # in units in the last place, around each exact value
 
     @classmethod
     def of(cls, dense: Dense) -> Result:
@@ -107,7 +124,23 @@ def moved(move: Callable[..., NDArray], *operands: Result) -> Result:
     if any(operand.error is not None for operand in operands):
         error = move(*[operand.slack for operand in operands])
     result = tensor(operands[0].type.element, values, error)
-    return Result(*result[:4], all(operand.signed_zeros for operand in operands))
+    bounds = None
+    if any(operand.bounds for operand in operands):
+        low, high, nan = (move(*part) for part in zip(*map(bounds_of, operands), strict=True))
+        bounds = Bounds(low, high, np.asarray(nan, bool))
+    signed_zeros = all(operand.signed_zeros for operand in operands)
+    return Result(*result[:4], signed_zeros, False, bounds, max(x.leeway for x in operands))
+
+
+def bounds_of(result: Result, signed_zeros: bool = False) -> Bounds:
+    """What may be seen of a result of floats. A zero has either sign, unless `signed_zeros`."""
+    if result.bounds:
+        return result.bounds
+    values, error = result.values, result.slack
+    free, either_sign = np.isinf(error), (error > 0) | (not signed_zeros)
+    low = np.where(free, -np.inf, np.where(either_sign, -(error - values + 0.0), values))
+    high = np.where(free, np.inf, np.where(either_sign, values + error + 0.0, values))
+    return Bounds(low, high, free | np.isnan(values))
 
 
 def wide(operand: Result) -> NDArray:
@@ -119,7 +152,7 @@ def wide(operand: Result) -> NDArray:
 def check_range(element: str, values: NDArray) -> None:
     limits, values = describe(element), np.asarray(values)
     if values.size and not limits.low <= values.min() <= values.max() <= limits.high:
-        raise Unpredictable(f"an integer overflows {element}")
+        raise Unpredictable(f"an integer overflows {element}", certain=True)
 
 
 def fitted(element: str, values: NDArray) -> Result:

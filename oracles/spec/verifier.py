@@ -4,22 +4,26 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ir.attributes import Attribute, Dense
+from ir.attributes import Attribute, Dense, TypeAttr
+from ir.literals import print_type
 from ir.program import CONSTANTS, TERMINATORS, Block, Op, Program, Value
-from ir.types import Shape, ShapeType
+from ir.syntax.scanner import read_alone
+from ir.syntax.types import read_signature
+from ir.types import Shape, ShapeType, Type
 from oracles.spec.definition import Operator
 from oracles.spec.examination import apply_rules, examine
 from oracles.spec.operators import OPERATORS
-from oracles.spec.rules import TOSA_1, Violation, restriction
+from oracles.spec.rules import Violation, restriction
 from oracles.spec.site import Broken, Site, Unmodelled
-from oracles.spec.target import DEFAULT_TARGET, Target
+from oracles.spec.target import DEFAULT_TARGET, Target, Version
 
 __all__ = ["CONSTANT", "NoShape", "Verdict", "Violation", "infer", "verify"]
 
 CONSTANT = restriction(
-    "operand.constant", "A parameter is constant, unless the dynamic extension is on", TOSA_1
+    "operand.constant", "A parameter is constant, unless the dynamic extension is on", Version.V1_0
 )
-SHAPE_ARGUMENT = restriction("function.shape-argument", "No argument is a shape", TOSA_1)
+SHAPE_RESULT = restriction("function.shape-result", "No function returns a shape", Version.V1_0)
+SHAPE_ARGUMENT = restriction("function.shape-argument", "No argument is a shape", Version.V1_0)
 NESTING = restriction("level.nesting", "The nesting of control flow is within the level")
 
 
@@ -66,13 +70,27 @@ def infer(
     return (shape,) * (len(operator.signatures[0].results) if operator.signatures else 1)
 
 
+def _interface(function: Op) -> tuple[Sequence[Type], Sequence[Type]]:
+    """The types that a function takes and returns."""
+    if isinstance(declared := function.attributes.get("function_type"), TypeAttr):
+        return read_alone(read_signature, print_type(declared.type)) or ((), ())
+    if not function.regions or not function.regions[0].ops:
+        return (), ()
+    body = function.regions[0]
+    return [v.type for v in body.arguments], [v.type for v in body.ops[-1].operands]
+
+
+def _is_shape(type: Type) -> bool:
+    return isinstance(type, ShapeType) or (isinstance(type, str) and type.startswith("!tosa.shape"))
+
+
 class _Walker:
     """Visits each operation once, and remembers which values are constant."""
 
     def __init__(self, target: Target) -> None:
         self.constants: dict[str, Dense | None] = {}  # None where the values cannot be read
         self.site = Site(target, self.constants.get)
-        self.dynamic = "dynamic" in target.extensions
+        self.dynamic = "dynamic" in target.features
 
     def module(self, ops: tuple[Op, ...]) -> None:
         site = self.site
@@ -94,13 +112,11 @@ class _Walker:
 
     def function(self, function: Op) -> None:
         self.constants.clear()
+        self.site.op = function
+        for rule, types in zip((SHAPE_ARGUMENT, SHAPE_RESULT), _interface(function), strict=True):
+            if any(map(_is_shape, types)):
+                self.site.report(rule, "its type has a shape")
         for body in function.regions:
-            for name, type in body.arguments:
-                if isinstance(type, ShapeType) or (
-                    isinstance(type, str) and type.startswith("!tosa.shape")
-                ):
-                    self.site.op = function
-                    self.site.report(SHAPE_ARGUMENT, f"{name} is a shape")
             self.block(body, 0)
 
     def block(self, block: Block, depth: int) -> None:

@@ -1,7 +1,7 @@
 """What the operators that slide over an image share: convolutions, pools and resize."""
 
 from collections.abc import Sequence
-from math import prod
+from math import gcd, prod
 from typing import NamedTuple
 
 from oracles.spec.lazy import NDArray, np
@@ -65,6 +65,8 @@ def output_size(
         # The least input that gives no less than the declared size is the only one to try.
         span = max(0, -((offset - (declared - 1) * divisor) // step)) * step + offset
     else:
+        if offset % gcd(step, divisor):
+            site.report(rules.exact, f"no size gives a multiple of {divisor}")
         return None
     output = span // divisor + 1
     if output < 1 if declared is None else declared != output:

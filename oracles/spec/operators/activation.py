@@ -15,9 +15,10 @@ from oracles.spec.accuracy import (
 from oracles.spec.definition import evaluates, operator
 from oracles.spec.elementwise import same_shape
 from oracles.spec.lazy import np
-from oracles.spec.rules import TOSA_1, error_if, require, restriction
+from oracles.spec.rules import error_if, require, restriction
 from oracles.spec.signatures import FLOATS, alike, table
 from oracles.spec.site import ATTRIBUTE, Site
+from oracles.spec.target import Version
 from oracles.spec.values import (
     Result,
     Unsupported,
@@ -25,9 +26,11 @@ from oracles.spec.values import (
     tensor,
 )
 
-BOUND_TYPE = restriction("clamp.bound-type", "The bounds have the input's element type", TOSA_1)
+BOUND_TYPE = restriction(
+    "clamp.bound-type", "The bounds have the input's element type", Version.V1_0
+)
 BOUND_ORDER = error_if("clamp.bound-order", "min_val is at most max_val")
-BOUND_NAN = error_if("clamp.bound-nan", "Neither bound is NaN", TOSA_1)
+BOUND_NAN = error_if("clamp.bound-nan", "Neither bound is NaN", Version.V1_0)
 TABLE_LENGTH = require("table.length", "A table has 256 entries for i8, and 513 for i16")
 TABLE_SLOPE = require(
     "table.slope", "Neighbours in an i16 table differ by what i16 can hold", runtime=True

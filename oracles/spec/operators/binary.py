@@ -16,13 +16,15 @@ from oracles.spec.definition import evaluates, operator
 from oracles.spec.elementwise import broadcast, check_overflow, extreme
 from oracles.spec.formats import float_format
 from oracles.spec.lazy import NDArray, np
-from oracles.spec.rules import TOSA_1, require
+from oracles.spec.rules import require
 from oracles.spec.signatures import FLOATS, INTEGERS, table
 from oracles.spec.site import Site
+from oracles.spec.target import Version
 from oracles.spec.values import (
     Result,
     Unpredictable,
     Unsupported,
+    check_range,
     fitted,
     tensor,
     unsigned,
@@ -37,7 +39,7 @@ AMOUNT = require("shift.amount", "A shift is at least 0 and below the width", ru
 POW_DOMAIN = require(
     "pow.domain",
     "Operands are finite, and a base is positive, or 0 with a positive exponent",
-    TOSA_1,
+    Version.V1_0,
     runtime=True,
 )
 
@@ -58,11 +60,16 @@ def sub(site: Site) -> Shape | None:
     return shape
 
 
+def _ulps(site: Site) -> float:
+    """The draft lets bf16 be rounded toward zero."""
+    return 1 if site.elements[0] == "bf16" and site.target.version >= Version.DRAFT else 0.5
+
+
 @evaluates("add sub")
 def evaluate_additive(site: Site, x: Result, y: Result) -> Result:
     function = np.add if site.op.name == "tosa.add" else np.subtract
     if x.is_float:
-        return rounded(x.type.element, *propagate(function, x, y))
+        return rounded(x.type.element, *propagate(function, x, y), _ulps(site))
     return fitted(x.type.element, function(wide(x), wide(y)))
 
 
@@ -87,8 +94,14 @@ def mul(site: Site) -> Shape | None:
         elif element.bits != 32 or element.kind == "float":
             site.report(SHIFT_TYPE, f"the shift is {shift} for {site.elements[0]}")
         else:
-            check_overflow(site, shape, lambda a, b: (a * b + (1 << int(shift) >> 1)) >> int(shift))
+            check_overflow(site, shape, lambda a, b: _scaled_product(a * b, int(shift)))
     return shape
+
+
+def _scaled_product(product: int, shift: int) -> int:
+    """The spec rounds in 64 bits. A sum that overflows them is returned, and fits no result."""
+    total = product + (1 << shift - 1)
+    return total if total >= 2**63 else total >> shift
 
 
 @evaluates("mul")
@@ -96,13 +109,14 @@ def evaluate_mul(site: Site, x: Result, y: Result, shift: Result) -> Result:
     element = site.elements[-1]
     source, target = describe(x.type.element), describe(element)
     if x.is_float and element == x.type.element:
-        return rounded(element, *propagate(np.multiply, x, y))
+        return rounded(element, *propagate(np.multiply, x, y), _ulps(site))
     if x.is_float or target.bits < source.bits or target.kind != source.kind:
         raise Unsupported(f"a product of {x.type.element} as {element}")
     product = wide(x) * wide(y)
     if amount := shift.values.item():
-        # Rounds half up, without a sum that could pass 64 bits.
-        return fitted(element, ((product >> (amount - 1)) + 1) >> 1)
+        total = product + (1 << amount - 1)
+        check_range("i64", total)
+        return fitted(element, total >> amount)
     return (wrapped if x.type.element == element == "i32" else fitted)(element, product)
 
 

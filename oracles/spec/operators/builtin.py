@@ -9,9 +9,7 @@ import re
 from ir.attributes import Array, Dense, Raw, Scalar
 from ir.elements import describe
 from ir.types import Shape, Tensor, Type
-from oracles.spec.accuracy import (
-    rounded,
-)
+from oracles.spec.accuracy import converted
 from oracles.spec.definition import evaluates, operator
 from oracles.spec.examination import SAME_ELEMENT, VALUE_KIND, check_counts
 from oracles.spec.lazy import NDArray, np
@@ -158,7 +156,7 @@ def scalar_cast(site: Site) -> Shape | None:
 def evaluate_scalar_cast(site: Site, x: Result) -> Result:
     element = site.elements[-1]
     if x.is_float:
-        return rounded(element, x.values, x.error, ulps=1)
+        return converted(element, x)
     values = unsigned(x) if "ui" in site.op.name else _signed(x)
     return (to_float if describe(element).kind == "float" else wrapped)(element, values)
 

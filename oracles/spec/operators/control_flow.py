@@ -6,13 +6,14 @@ from ir.program import Block, Value
 from ir.types import Shape, Tensor
 from oracles.spec.definition import operator
 from oracles.spec.examination import OPERAND_COUNT, PROFILE
-from oracles.spec.rules import TOSA_1, Rule, restriction, structure
+from oracles.spec.rules import Rule, restriction, structure
 from oracles.spec.shapes import compatible, least_count, merge, show, show_type
 from oracles.spec.signatures import alike
 from oracles.spec.site import Site
+from oracles.spec.target import Version
 
 REGIONS = structure("region.form", "There are two regions, each ending in its one tosa.yield")
-ISOLATED = restriction("region.isolated", "A region uses no value from outside it", TOSA_1)
+ISOLATED = restriction("region.isolated", "A region uses no value from outside it", Version.V1_0)
 ONE_SHAPE = restriction("region.one-shape", "A value has one shape on every path")
 CONDITION_TYPE = structure("condition.type", "A condition is a tensor of i1")
 CONDITION_SIZE = structure("condition.size", "A condition has one element")
@@ -32,7 +33,7 @@ def _regions(site: Site) -> tuple[Block, ...]:
         names = [op.name for op in region.ops]
         if names[-1:] != ["tosa.yield"] or names.count("tosa.yield") > 1:
             site.fail(REGIONS, "a region does not end in its one tosa.yield")
-    if "controlflow" not in site.target.extensions and site.target.release >= TOSA_1:
+    if "controlflow" not in site.target.features and site.target.version >= Version.V1_0:
         site.report(PROFILE, "control flow needs controlflow")
     for region in regions:
         inside = {value.name for value in region.arguments}

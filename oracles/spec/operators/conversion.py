@@ -2,15 +2,16 @@
 
 from ir.elements import describe
 from ir.types import Shape
-from oracles.spec.accuracy import check_distinct, freed, propagate, rounded
+from oracles.spec.accuracy import check_distinct, converted, freed, propagate, rounded
 from oracles.spec.definition import evaluates, operator
 from oracles.spec.dot import centred
 from oracles.spec.elementwise import SAME_SHAPE, same_shape
 from oracles.spec.lazy import NDArray, np
-from oracles.spec.rules import TOSA_1, Rule, error_if, require, restriction, structure
+from oracles.spec.rules import Rule, error_if, require, restriction, structure
 from oracles.spec.shapes import compatible, merge, show
 from oracles.spec.signatures import table
 from oracles.spec.site import Site
+from oracles.spec.target import Version
 from oracles.spec.values import (
     Result,
     Unpredictable,
@@ -25,16 +26,22 @@ from oracles.spec.values import (
 )
 
 CHANNELS = structure("rescale.channels", "There is one multiplier and shift, or one a channel")
-PER_CHANNEL = error_if("rescale.per-channel-rank", "per_channel needs a rank of 1 or more", TOSA_1)
+PER_CHANNEL = error_if(
+    "rescale.per-channel-rank", "per_channel needs a rank of 1 or more", Version.V1_0
+)
 MULTIPLIER_TYPE = restriction(
-    "rescale.multiplier-type", "The multiplier is i32 with scale32, and i16 without", TOSA_1
+    "rescale.multiplier-type", "The multiplier is i32 with scale32, and i16 without", Version.V1_0
 )
 SCALE32 = error_if("rescale.scale32-input", "scale32 is off for an i48 input")
 DOUBLE_ROUND = error_if("rescale.double-round", "DOUBLE_ROUND needs scale32")
-ROUNDING = restriction("rescale.rounding-extension", "The target has the rounding mode", TOSA_1)
-BOTH_UNSIGNED = restriction("rescale.both-unsigned", "At most one side is unsigned", TOSA_1)
+ROUNDING = restriction(
+    "rescale.rounding-extension", "The target has the rounding mode", Version.V1_0
+)
+BOTH_UNSIGNED = restriction("rescale.both-unsigned", "At most one side is unsigned", Version.V1_0)
 WIDE_UNSIGNED = restriction(
-    "rescale.wide-unsigned", "Neither side is unsigned if either is wider than 16 bits", TOSA_1
+    "rescale.wide-unsigned",
+    "Neither side is unsigned if either is wider than 16 bits",
+    Version.V1_0,
 )
 UNSIGNED_ZERO_POINT = error_if(
     "rescale.unsigned-zero-point", "An unsigned 16-bit zero point is 0 or 32768"
@@ -81,19 +88,16 @@ def evaluate_cast(site: Site, x: Result) -> Result:
         check_distinct(x.values, np.zeros(()), x.slack)
         return tensor(element, x.values != 0)
     if target.kind == "float":
-        # Between floats, rounding toward zero is allowed as well as to the nearest.
-        return (
-            rounded(element, x.values, x.error, ulps=1)
-            if x.is_float
-            else to_float(element, x.values)
-        )
+        return converted(element, x) if x.is_float else to_float(element, x.values)
     if not x.is_float:
         return wrapped(element, wide(x))
     whole, spread = propagate(
         lambda values: np.clip(np.rint(values), target.low, target.high + 1), x
     )
-    if np.isnan(whole).any() or (spread is not None and spread.any()):
-        raise Unpredictable("a value is NaN, or too inexact to round")
+    if spread is not None and spread.any():
+        raise Unpredictable("a value is too inexact to round")
+    if np.isnan(whole).any():
+        raise Unpredictable("a value is NaN", certain=True)
     # The largest i64 is no f64, so the last step of saturation is taken on integers.
     fits = whole < target.high + 1
     return tensor(element, np.where(fits, np.where(fits, whole, 0).astype(np.int64), target.high))
@@ -108,7 +112,7 @@ def to_float(element: str, integers: NDArray) -> Result:
 def _rounding_mode(site: Site) -> str:
     mode = site.choice("rounding_mode", tuple(_ROUNDING_EXTENSIONS))
     extension = _ROUNDING_EXTENSIONS[mode]
-    if extension and extension not in site.target.extensions:
+    if extension and extension not in site.target.features:
         site.report(ROUNDING, f"{mode} needs {extension}")
     return mode
 
@@ -134,7 +138,7 @@ def scale_32(values: NDArray, multiplier: NDArray, shift: NDArray, double_round:
     half = 1 << (shift - 1)
     check_range("i32", values)
     if np.any((values < -half) | (values >= half)):
-        raise Unpredictable("a value is too large for its shift")
+        raise Unpredictable("a value is too large for its shift", certain=True)
     if double_round:
         half = half + (shift > 31) * np.where(values >= 0, 2**30, -(2**30))
     scaled: NDArray = (values * multiplier + half) >> shift

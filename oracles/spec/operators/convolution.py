@@ -13,7 +13,7 @@ from oracles.spec.dot import centred, dot
 from oracles.spec.lazy import NDArray, np
 from oracles.spec.rules import error_if, structure
 from oracles.spec.shapes import least_count, show
-from oracles.spec.signatures import Signature, table
+from oracles.spec.signatures import ALWAYS, Era, Signature, table
 from oracles.spec.site import Site
 from oracles.spec.values import (
     Result,
@@ -43,10 +43,10 @@ SIZES = size_rules("conv")
 _HAS_ACCUMULATOR = 20
 
 
-def _accumulating_in_result(releases: range) -> tuple[Signature, ...]:
+def _accumulating_in_result(era: Era) -> tuple[Signature, ...]:
     return table(
         "A B C A B -> C",
-        releases,
+        era,
         pro_int="i8,i8,i32",
         int4="i8,i4,i32",
         int16="i16,i8,i48",
@@ -57,7 +57,7 @@ def _accumulating_in_result(releases: range) -> tuple[Signature, ...]:
 
 _TYPES = table(
     "A B C A B -> C / D",
-    range(_HAS_ACCUMULATOR, 1000),
+    Era(releases=range(_HAS_ACCUMULATOR, 1000)),
     pro_int="i8,i8,i32,i32",
     int4="i8,i4,i32,i32",
     int16="i16,i8,i48,i48",
@@ -65,7 +65,7 @@ _TYPES = table(
     bf16="bf16,bf16,bf16,f32",
     fp8e4m3="f8E4M3FN,f8E4M3FN,f16,f16",
     fp8e5m2="f8E5M2,f8E5M2,f16,f16",
-) + _accumulating_in_result(range(_HAS_ACCUMULATOR))
+) + _accumulating_in_result(Era(releases=range(_HAS_ACCUMULATOR)))
 
 
 def _ends(
@@ -215,7 +215,7 @@ def evaluate_transposed(site: Site, *operands: Result) -> Result:
     return _convolve(site, "nyjxkc,ojkc->nyxo", positions, operands)
 
 
-@operator("fully_connected", "matmul", _accumulating_in_result(range(1000)), constant=(3, 4))
+@operator("fully_connected", "matmul", _accumulating_in_result(ALWAYS), constant=(3, 4))
 def fully_connected(site: Site) -> Shape | None:
     input, weight = site.ranked(0, 2), site.ranked(1, 2)
     return _ends(site, input, site.result(2), weight[1], weight[:1])

@@ -14,15 +14,25 @@ from oracles.spec.examination import (
     check_signature,
     check_sizes,
 )
-from oracles.spec.rules import TOSA_1, error_if, structure
+from oracles.spec.rules import error_if, require, structure
 from oracles.spec.shapes import compatible, merge, show_type
-from oracles.spec.signatures import FLOATS, FP8, INTEGERS, Signature, alike, table
+from oracles.spec.signatures import (
+    FLOATS,
+    FP8,
+    FROM_1_0,
+    INTEGERS,
+    ONLY_0_80,
+    Signature,
+    alike,
+    table,
+)
 from oracles.spec.site import Site, Unmodelled
 from oracles.spec.values import (
     Result,
     Unsupported,
 )
 
+INT4_RANGE = require("const.int4-range", "No value of i4 is -8", runtime=True)
 CONST_SHAPE = structure("const.result-shape", "The result has the shape of the values")
 UNDECLARED = error_if("variable.undeclared", "A variable is declared before it is used")
 REDECLARED = error_if("variable.redeclared", "A variable is declared once")
@@ -45,6 +55,8 @@ def const(site: Site) -> Shape | None:
         site.fail(SAME_ELEMENT, f"the values are {element}, but the result is {site.elements[0]}")
     if shape != site.declared:
         site.doubt("a result vaguer than its values")
+    if element == "i4" and -8 in values.values:
+        site.report(INT4_RANGE, "a value is -8")
     return site.gives(CONST_SHAPE, shape)
 
 
@@ -61,14 +73,14 @@ def evaluate_const(site: Site) -> Result:
 operator(
     "identity",
     "identity",
-    table("T -> T", **_ANY_DATA) + table("T -> T", range(TOSA_1, 1000), **_WEIGHTS_AND_SUMS),
+    table("T -> T", **_ANY_DATA) + table("T -> T", FROM_1_0, **_WEIGHTS_AND_SUMS),
 )(same_shape)
 
 
 def _stored(pattern: str) -> tuple[Signature, ...]:
     """TOSA 0.80 lets a variable have any type."""
     return table(pattern, variable_and_pro_int="i8", variable_and_pro_fp="f16 f32") + table(
-        pattern, range(TOSA_1), any_profile="i1 i16 i32 bf16"
+        pattern, ONLY_0_80, any_profile="i1 i16 i32 bf16"
     )
 
 

@@ -62,12 +62,13 @@ def evaluate_fft(site: Site, *parts: Result) -> list[Result]:
         spectrum = np.fft.ifft2(parts[0].values + 1j * parts[1].values, norm="forward")
     else:
         spectrum = np.fft.fft2(parts[0].values + 1j * parts[1].values)
-    # No coefficient is above 1, and the peak serves as a bound whether it is local or not.
-    terms = len(parts) * height * width
-    most = np.max([magnitude(part) for part in parts]) * terms
+    # Each coefficient counts as 1, since its own rounding error does not shrink with it.
+    terms, sizes = len(parts) * height * width, np.array([magnitude(part) for part in parts])
+    is_local = site.attribute("local_bound", bool, False)
+    most = sizes.sum((0, 2, 3))[:, None, None] if is_local else sizes.max() * terms
     spread = np.sum([part.slack for part in parts], (0, 2, 3))[:, None, None]
     spread = freed(spread, ~np.isfinite(spectrum))
     return [
-        summed(element, element, values, spread, most, terms)
+        summed(site, element, values, spread, most, terms)
         for values in (spectrum.real, spectrum.imag)
     ]

@@ -4,7 +4,7 @@ from ir.elements import describe
 from ir.types import Shape
 from oracles.spec.accuracy import freed, magnitude
 from oracles.spec.definition import evaluates, operator
-from oracles.spec.dot import accumulator, centred, summed
+from oracles.spec.dot import accumulator, centred, summed, sums_exactly
 from oracles.spec.elementwise import extreme
 from oracles.spec.formats import float_format
 from oracles.spec.lazy import np
@@ -90,7 +90,8 @@ def evaluate_avg_pool(site: Site, x: Result, input_zp: Result, output_zp: Result
         overflows = (most * 2 > float_format(summed_in).largest) & ~np.isnan(sums)
         spread = freed(patches.slack.sum(_KERNEL_AXES) / counts, overflows)
         terms = kernel[0] * kernel[1]
-        return summed(element, summed_in, sums / counts, spread, most / counts, terms)
+        exact = sums_exactly(summed_in, most, terms, x)
+        return summed(site, summed_in, sums / counts, spread, most / counts, terms, exact)
     if most.max() > min(describe(summed_in).high, 2**31 - 1):
         raise Unpredictable(f"a partial sum may overflow {summed_in}")
     _, bits = np.frexp(counts - 1)

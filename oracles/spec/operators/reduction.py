@@ -3,7 +3,7 @@
 from ir.types import Shape
 from oracles.spec.accuracy import approximate, check_distinct, freed, magnitude
 from oracles.spec.definition import evaluates, operator
-from oracles.spec.dot import summed
+from oracles.spec.dot import summed, sums_exactly
 from oracles.spec.elementwise import extreme
 from oracles.spec.formats import float_format
 from oracles.spec.lazy import np
@@ -11,6 +11,7 @@ from oracles.spec.rules import structure
 from oracles.spec.shapes import show, with_size
 from oracles.spec.signatures import FLOATS, FP8, INTEGERS, table
 from oracles.spec.site import AXIS, Site
+from oracles.spec.target import Version
 from oracles.spec.values import (
     Result,
     Unpredictable,
@@ -66,7 +67,9 @@ def evaluate_sum(site: Site, x: Result) -> Result:
         check_range(element, partial)
         return tensor(element, partial[..., -1])
     most, terms = magnitude(rows).sum(-1), rows.values.shape[-1]
-    return summed(element, element, rows.values.sum(-1), rows.slack.sum(-1), most, terms)
+    summed_in = "f32" if element == "bf16" and site.target.version >= Version.V1_0 else element
+    exact = sums_exactly(summed_in, most, terms, rows)
+    return summed(site, summed_in, rows.values.sum(-1), rows.slack.sum(-1), most, terms, exact)
 
 
 @evaluates("reduce_product", also="ii")

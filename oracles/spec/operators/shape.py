@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable
 
-from ir.attributes import Dense
+from ir.attributes import Dense, Number
 from ir.types import Shape, Tensor
 from oracles.spec.definition import evaluates, operator
-from oracles.spec.rules import require, structure
+from oracles.spec.rules import require, restriction, structure
 from oracles.spec.shapes import least_count, show, show_type
 from oracles.spec.signatures import MOVABLE, table
 from oracles.spec.site import Site
+from oracles.spec.target import Version
 from oracles.spec.values import (
     Result,
     Unsupported,
@@ -17,6 +18,9 @@ from oracles.spec.values import (
 VALUES = structure("const_shape.values", "The values are a list of indices as long as the shape")
 RANKS = structure("shape.ranks", "The operands and result of a shape operator agree in rank")
 SLICE_BOUNDS = structure("slice_shape.bounds", "The slice is not empty and lies within the shape")
+VALUE_RANGE = restriction(
+    "level.shape-value", "Each value of a shape is within the level", Version.V1_0, runtime=True
+)
 DOMAIN = require(
     "shape.domain", "Shape arithmetic is defined for its operands, and fits 64 bits", runtime=True
 )
@@ -37,10 +41,17 @@ _ARITHMETIC: dict[str, Callable[..., int | None]] = {
 }
 
 
+def _check_range(site: Site, values: Iterable[Number]) -> None:
+    for value in values:
+        if not -site.limits.size - 1 <= value <= site.limits.size:
+            site.report(VALUE_RANGE, f"{value} is beyond the limit of {site.limits.size}")
+
+
 def _holds(site: Site, sizes: Iterable[int | None]) -> Shape | None:
     """Notes the result's value if all of it is known, and returns its length as a shape."""
     values = tuple(sizes)
     known = tuple(value for value in values if value is not None)
+    _check_range(site, known)
     if len(known) == len(values):
         site.value = Dense(Tensor((len(known),), "index"), known)
     return site.gives(RANKS, (len(values),))
@@ -54,6 +65,7 @@ def const_shape(site: Site) -> Shape | None:
         site.fail(VALUES, f"the values are {show_type(values.type)}")
     if site.declared not in (None, shape):
         site.fail(VALUES, f"{shape[0]} values make a shape of rank {least_count(site.declared)}")
+    _check_range(site, values.values)
     return shape
 
 

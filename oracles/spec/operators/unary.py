@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ir.elements import describe
 from ir.types import Shape
-from oracles.spec.accuracy import estimated, exp_units, freed, propagate, relative
+from oracles.spec.accuracy import estimated, exp_units, freed, propagate, relative, with_zero_signs
 from oracles.spec.definition import evaluates, operator
 from oracles.spec.dot import centred
 from oracles.spec.elementwise import OVERFLOW, same_shape
@@ -30,7 +30,7 @@ def absolute(site: Site) -> Shape | None:
 @evaluates("abs")
 def evaluate_abs(site: Site, x: Result) -> Result:
     if x.is_float:
-        return tensor(x.type.element, np.abs(x.values), x.error)
+        return with_zero_signs(tensor(x.type.element, np.abs(x.values), x.error), True)
     return fitted(x.type.element, np.abs(wide(x)))
 
 
@@ -46,7 +46,7 @@ def negate(site: Site) -> Shape | None:
 def evaluate_negate(site: Site, x: Result, input_zp: Result, output_zp: Result) -> Result:
     element = x.type.element
     if x.is_float:
-        return tensor(element, -x.values, x.error)
+        return with_zero_signs(tensor(element, -x.values, x.error), x.signed_zeros)
     if describe(element).kind == "unsigned":
         raise Unsupported("the negation of an unsigned integer")
     values = output_zp.values.item() - centred(x, input_zp).values
@@ -81,9 +81,9 @@ operator("ceil floor exp log reciprocal rsqrt sin cos", "unary", table("T -> T",
 
 @evaluates("ceil floor")
 def evaluate_whole(site: Site, x: Result) -> Result:
-    return tensor(
-        x.type.element, *propagate(np.ceil if site.op.name == "tosa.ceil" else np.floor, x)
-    )
+    function = np.ceil if site.op.name == "tosa.ceil" else np.floor
+    result = tensor(x.type.element, *propagate(function, x))._replace(leeway=0.5)
+    return with_zero_signs(result, (x.values == 0) & x.signed_zeros)
 
 
 @evaluates("exp")

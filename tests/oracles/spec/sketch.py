@@ -2,7 +2,8 @@
 
     sketch("reshape", "2x3xf32 <3,2> -> 3x2xf32")
 
-A bare type is an argument, `2xi32=[1,2]` a constant, and `<3,2>` a constant shape.
+A bare type is an argument, `2xi32=[1,2]` a constant, and `<3,2>` a constant shape. A result of
+`<_,_>` is a shape that is left unused, and one of `<?,?>` a shape that is returned.
 """
 
 from ir.parser import parse
@@ -60,6 +61,8 @@ def sketch(name, types, /, **attributes):
         f'{names}{" = " if names else ""}"{name if "." in name else "tosa." + name}"({uses}) '
         f"{{{written}}} : ({', '.join(operand_types)}) -> ({result_types})"
     )
+    if "<_" in types:  # The spec lets no function return a shape.
+        names = result_types = ""
     lines.append(f"return {names} : {result_types}" if names else "return")
     body = "\n".join(lines)
     return parse(f"func.func @main({', '.join(arguments)}) -> ({result_types}) {{\n{body}\n}}")

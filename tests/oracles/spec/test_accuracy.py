@@ -8,10 +8,13 @@ import numpy as np
 import pytest
 
 from ir.attributes import Dense, Scalar
+from ir.parser import parse
 from ir.program import Op, Program, Value, function
 from ir.types import Tensor
 from oracles.spec.formats import float_format
 from oracles.spec.interpreter import Result, Unpredictable, evaluate, first_difference
+from oracles.spec.target import Version
+from tests.oracles.spec.sketch import sketch as op
 
 DTYPES = {
     "f32": np.float32,
@@ -60,7 +63,8 @@ def chain(element, inputs, steps):
     for name, numbers in steps:
         operands = tuple(values[number] for number in numbers) + (shift,) * (name == "mul")
         values.append(Value(f"%{len(values)}", dynamic))
-        ops.append(Op(f"tosa.{name}", operands, (values[-1],), {"axis": Scalar(0, "i32")}))
+        attributes = {"axis": Scalar(0, "i32")} if name.startswith("reduce") else {}
+        ops.append(Op(f"tosa.{name}", operands, (values[-1],), attributes))
     program = Program((function("main", arguments, tuple(ops), tuple(values)),))
     return evaluate(program, arguments=[dense(element, each) for each in inputs])
 
@@ -130,6 +134,96 @@ def test_bounds_are_tight(inputs, names, wrong):
 def test_the_sign_of_a_computed_zero_is_free():
     found = chain("f32", [[1.0]], [("sub", [0, 0]), ("reciprocal", [1])])
     assert first_difference(found[-1:], [Result.of(dense("f32", [-math.inf]))]) is None
+
+
+def sums(name, element, length, version=Version.V1_0):
+    ones, zero = f"1x1x{length}x{element}=1.0", f"1x{element}=0.0"
+    if name == "reduce_sum":
+        program = op(name, f"{ones} -> 1x1x1x{element}", axis=2)
+    else:
+        program = op(name, f"{ones} 1x{length}x1x{element}=1.0 {zero} {zero} -> 1x1x1x{element}")
+    return program, version
+
+
+def cast(value, element, source="f32"):
+    return op("cast", f"1x{source}={value} -> 1x{element}"), Version.V1_0
+
+
+def elementwise(name, *values, version=Version.V1_0, element="f16"):
+    operands = " ".join(f"1x{element}={value}" for value in values)
+    zero_points = f" 1x{element}=0.0" * 2 * (name == "negate")
+    return op(name, f"{operands}{zero_points} -> 1x{element}"), version
+
+
+INF, NAN = math.inf, math.nan
+
+
+@pytest.mark.parametrize(
+    ("case", "legal", "wrong"),
+    [
+        (cast(500.0, "f8E4M3FN"), [NAN], [448.0, 0.0]),
+        (cast(-460.0, "f8E4M3FN"), [-448.0, NAN], [448.0, -416.0]),
+        (cast("0x7C00", "f8E4M3FN", "f16"), [NAN], [448.0]),
+        (cast(-1.0e5, "f8E5M2"), [-INF], [-57344.0, INF, NAN]),
+        (cast(2.5002, "f16"), [2.5], [2.498046875, 2.501953125]),
+        (cast(-2.5015, "f16"), [-2.5, -2.501953125], [-2.498046875, -2.50390625]),
+        (cast("1.0e-6", "f16"), [0.0, -0.0, 2.0**-20], [2.0**-14]),
+        (cast(70000, "f16", "i32"), [INF], [65504.0, NAN]),
+        (elementwise("sub", -65504.0, 2.0), [-65504.0, -INF], [5.0, INF, NAN, -65472.0]),
+        (elementwise("exp", 20.0), [INF], [65504.0]),
+        (elementwise("abs", -0.0), [0.0], [-0.0]),
+        (elementwise("negate", 0.0), [-0.0], [0.0]),
+        (elementwise("ceil", -0.0), [-0.0], [0.0]),
+        (elementwise("ceil", -0.5), [-0.0, 0.0], [-1.0]),
+        (elementwise("tanh", -0.0), [-0.0], [0.0]),
+        (elementwise("reciprocal", "0xFC00"), [-0.0], [0.0]),
+        (elementwise("floor", 2.5), [2.0, 2 - 2.0**-10], [2 + 2.0**-9, 2 - 2.0**-9]),
+        (elementwise("add", 256.0, 1.5, element="bf16"), [258.0], [256.0]),
+        (elementwise("add", 256.0, 1.5, element="bf16", version=Version.DRAFT), [256.0], [262.0]),
+        (sums("reduce_sum", "bf16", 200), [200.0, 201.0], [0.0, 192.0]),
+        (sums("reduce_sum", "bf16", 20, Version.V0_80), [19.0], [16.0]),
+        (sums("reduce_sum", "bf16", 20), [20.0], [19.0]),
+        (sums("matmul", "f16", 1024), [1024.0, 1010.0], [992.0]),
+        # Added up in order, as the spec does it, this sum sticks at 2048.
+        (sums("matmul", "f16", 4096), [2048.0, 4096.0], [-30000.0]),
+        (sums("matmul", "f32", 1), [1 + 2.0**-22], [1 + 2.0**-21]),
+        (sums("matmul", "f32", 1, Version.DRAFT), [1 + 2.0**-21], [1 + 2.0**-20]),
+    ],
+)
+def test_what_may_be_seen(case, legal, wrong):
+    (expected,) = evaluate(case[0], version=case[1])
+
+    def differs(value):
+        return first_difference([expected], [Result.of(Dense(expected.type, (value,)))])
+
+    assert not any(map(differs, legal))
+    assert all(map(differs, wrong))
+
+
+def test_bounds_move_with_their_values():
+    program = parse("""
+    func.func @main() -> tensor<2xf8E5M2> {
+      %a = arith.constant dense<[1.0, 1.0e6]> : tensor<2xf32>
+      %b = tosa.cast %a : (tensor<2xf32>) -> tensor<2xf8E5M2>
+      %c = tosa.reverse %b {axis = 0 : i32} : (tensor<2xf8E5M2>) -> tensor<2xf8E5M2>
+      return %c : tensor<2xf8E5M2>
+    }""")
+    assert first_difference(evaluate(program), [Result.of(dense("f8E5M2", [INF, 1]))]) is None
+    assert first_difference(evaluate(program), [Result.of(dense("f8E5M2", [57344, 1]))])
+
+
+@pytest.mark.parametrize("legal", [INF, 300.0])
+def test_a_wider_intermediate_may_avoid_an_overflow(legal):
+    found = chain("f16", [[300.0], [1 / 300]], [("mul", [0, 0]), ("mul", [2, 1])])
+    assert first_difference(found[-1:], [Result.of(dense("f16", [legal]))]) is None
+
+
+@pytest.mark.parametrize("local_bound", [False, True])
+def test_a_local_bound_holds_each_transform_to_its_own_input(local_bound):
+    types = "2x1x1xf32=[[[1.0]],[[1.0e9]]] -> 2x1x1xf32 2x1x1xf32"
+    real, _ = evaluate(op("rfft2d", types, local_bound=local_bound))
+    actual = Result.of(Dense(real.type, (2.0, 1e9)))
+    assert bool(first_difference([real], [actual])) == local_bound
 
 
 @pytest.mark.parametrize("element", DTYPES)

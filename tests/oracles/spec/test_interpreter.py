@@ -45,14 +45,14 @@ EXACT = [
     (op("negate", f"2xi8=[-128,5] {ZERO8} 1xi8=1 -> 2xi8"), [127, -4]),
     (op("floor", "2xf32=[-0.5,1.5] -> 2xf32"), [-1, 1]),
     (op("log", "2xf32=[-1.0,0.0] -> 2xf32"), [nan, -inf]),
-    (op("exp", f"3xf32=[0.0,{MINUS_INF},100.0] -> 3xf32"), [1, 0, inf]),
+    (op("exp", f"3xf32=[0.0,{MINUS_INF},{INF}] -> 3xf32"), [1, 0, inf]),
     (op("reciprocal", "2xf32=[0.0,-0.0] -> 2xf32"), [inf, -inf]),
     (op("cast", "4xf32=[0.5,1.5,-2.5,1.0e9] -> 4xi8"), [0, 2, -2, 127]),
     (op("cast", f"2xf32=[{INF},{MINUS_INF}] -> 2xi64"), [2**63 - 1, -(2**63)]),
     (op("cast", "i32=384 -> i8"), [-128]),
     (op("cast", "ui8=200 -> f32"), [200]),
     (op("cast", "i1=true -> i32"), [1]),
-    (op("cast", "f32=1.0e6 -> f16"), [inf]),
+    (op("cast", f"f32={INF} -> f16"), [inf]),
     (
         op("clamp", f"2xf32=[{NAN},9.0] -> 2xf32", min_val="1.0 : f32", max_val="2.0 : f32"),
         [nan, 2],
@@ -104,7 +104,7 @@ EXACT = [
         [1],
     ),
     (op("apply_scale", "'i32=5 'i32=1073741824 'i8=31 -> 'i32", rounding_mode="SINGLE_ROUND"), [3]),
-    (op("div_ceil_shape", "<7,8> <2,2> -> <_,_>"), [4, 4]),
+    (op("div_ceil_shape", "<7,8> <2,2> -> <?,?>"), [4, 4]),
     (op("tensor.extract", "2xi8=[1,2] 'index=1 -> 'i8"), [2]),
     (op("tensor.from_elements", "'index=3 'index=4 -> 2xindex"), [3, 4]),
     (op("tensor.dim", "2x3xi8=0 'index=1 -> 'index"), [3]),
@@ -133,6 +133,8 @@ FAILURES = [
     (Malformed, op("reshape", "7xi8=1 <-1,2> -> ?x2xi8")),
     (Malformed, op("clamp", "i8=1 -> i8", min_val="2 : i8", max_val="1 : i8")),
     (Malformed, op("abs", "2xf32 -> 2xf32")),
+    (Unpredictable, op("mul", "i32=-2147483648 i32=-2147483648 1xi8=63 -> i32")),
+    (Unpredictable, op("identity", "i4=-8 -> i4")),
 ]
 
 

@@ -10,11 +10,13 @@ from ir.parser import parse
 from ir.program import Program, Value, function
 from ir.types import ShapeType, Tensor
 from oracles.spec.rules import RULES, Layer
-from oracles.spec.target import DEFAULT_TARGET
+from oracles.spec.target import DEFAULT_TARGET, Version
 from oracles.spec.verifier import NoShape, infer, verify
 from tests.oracles.spec.cases import INVALID, SCALE, VALID, branch, loop
 from tests.oracles.spec.sketch import ZERO, ZERO8, conv, pool, rescale, resize
 from tests.oracles.spec.sketch import sketch as op
+
+OLD = {"version": Version.V0_80, "release": 19}
 
 
 def broken(program, **target):
@@ -59,6 +61,10 @@ def test_negative_size():
         (op("abs", "2xf32 -> 2xf32"), {"profiles": {"pro_int"}}, ["types.profile"]),
         (op("add", "2xi32 2xi32 -> 2xi32"), {"profiles": {"pro_fp"}}, []),
         (op("cast", "2xbf16 -> 2xf8E5M2"), {"extensions": {"bf16"}}, ["types.profile"]),
+        (op("abs", "2xbf16 -> 2xbf16"), {"profiles": {"pro_int"}}, ["types.profile"]),
+        (op("reduce_max", "2xi16 -> 1xi16", axis=0), {"profiles": {"pro_fp"}}, ["types.profile"]),
+        (op("concat", "2xi16 -> 2xi16", axis=0), {"profiles": {"pro_fp"}}, ["types.profile"]),
+        (op("reshape", "4294967296xi8 <4294967296> -> ?xi8"), {"level": "none"}, []),
         (loop(), {"extensions": set()}, ["types.profile"]),
         (op("mul", "i32 i32 1xi8 -> i32"), {"extensions": set()}, ["operand.constant"]),
         (
@@ -67,9 +73,9 @@ def test_negative_size():
             ["rescale.rounding-extension"],
         ),
         (op("abs", "1x1x1x1x1x1x1xf32 -> *xf32"), {"level": "none"}, []),
-        (op("cast", "2xf32 -> 2xf8E5M2"), {"release": 19}, ["types.combination"]),
-        (rescale(f"i8 {SCALE} {ZERO8} 1xi32=0 -> i32", input_unsigned=True), {"release": 19}, []),
-        (conv("*xf16 *xf16 1xf32 -> *xf32", zero_points="1xf16 1xf16"), {"release": 19}, []),
+        (op("cast", "2xf32 -> 2xf8E5M2"), OLD, ["types.combination"]),
+        (rescale(f"i8 {SCALE} {ZERO8} 1xi32=0 -> i32", input_unsigned=True), OLD, []),
+        (conv("*xf16 *xf16 1xf32 -> *xf32", zero_points="1xf16 1xf16"), OLD, []),
         (conv("*xf16 *xf16 1xf32 -> *xf32", zero_points="1xf16 1xf16"), {}, ["types.combination"]),
     ],
 )
