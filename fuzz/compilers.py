@@ -94,8 +94,7 @@ def pipeline_of(passes: Sequence[tuple[str, str]], compiler: Compiler) -> Pipeli
         if name == VALIDATION:
             pipeline += compiler.validator
         elif info := compiler.passes.get(name):
-            known = " ".join(option for option in options.split() if option in info.options)
-            pipeline += (compiler.named_pass(name, known),)
+            pipeline += (compiler.named_pass(name, info.known(options)),)
     return pipeline
 
 

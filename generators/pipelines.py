@@ -1,13 +1,28 @@
 """Which passes a batch of programs goes through, and the style of program that suits them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 from typing import TypeAlias
 
 from generators.choices import Choices
+from generators.later_passes import Step, can_lower, later_passes, levels_of
+from generators.networks import NETWORKS
 from generators.style import Style
-from oracles.passes import CANONICALIZE, TABLE, TOSA_LOWERINGS, Role, is_tosa_pass, row_of
+from ir.errors import InputError
+from oracles.driver.passes import Invocation
+from oracles.passes import (
+    ATTACH_TARGET,
+    CANONICALIZE,
+    GENERIC_PASSES,
+    TABLE,
+    TOSA_LOWERINGS,
+    Role,
+    is_later,
+    is_lowering,
+    is_tosa_pass,
+    row_of,
+)
 
 # For each pass that the binary lists, its on/off options.
 Offer: TypeAlias = Mapping[str, Sequence[str]]
@@ -18,17 +33,31 @@ VALIDATION = "tosa-validate"
 
 @dataclass(frozen=True)
 class Recipe:
-    passes: tuple[tuple[str, str], ...]  # names and options
+    passes: tuple[Step, ...]
     style: Style
     size: float = 1.0  # how many programs go through the passes, against the usual number
     surplus: float = 1.0  # how many are made and verified for each of those
     focus: str = ""  # the operators that get most of the attention
     executed: bool = False
-    screens: tuple[tuple[str, str], ...] = ()  # more passes, each tried for crashes and hangs only
+    screens: tuple[Step, ...] = ()  # more passes, each tried for crashes and hangs only
+    # Its pipelines lower TOSA and then optimize, with `passes` if there are any, or else with all.
+    later: bool = False
+    surrounded: bool = False  # its operators are put in loops and branches, and behind calls
+    given: Invocation = field(
+        default_factory=Invocation
+    )  # the passes and flags that the user named
+    as_given: bool = False  # they are the whole pipeline
 
     @property
     def is_sweep(self) -> bool:
         return self.style is _FAULTS
+
+    @property
+    def name(self) -> str:
+        """What it tests, for sharing out time."""
+        if self.later or self.is_sweep:
+            return "later passes" if self.later else "verifier"
+        return "running" if self.style is _RUNNING else self.passes[-1][0]
 
 
 _ONE = (1,)
@@ -89,6 +118,9 @@ _RUNNING = Style(
     faulty=0,
     variants=2,
 )
+_SURROUNDED = Style(
+    (1, 2, 2, 3, 4), constant=15, mixed=40, off_spec_types=5, off_spec_forms=5, dynamic=20, faulty=0
+)
 
 _CONVOLUTIONS = "conv2d conv3d depthwise_conv2d transpose_conv2d fully_connected"
 _REDUCTIONS = "reduce_sum reduce_product reduce_max reduce_min reduce_all reduce_any"
@@ -130,12 +162,22 @@ _CLEAN_UPS = (
     "tosa-reduce-transposes",
     "cse",
 )
-APPLY_SCALE = "include-apply-rescale"
+_ACROSS_REGIONS = ("tosa-infer-shapes",)  # tried with the generic passes
+_RUNNING_FOCI = (f"{_REDUCTIONS} argmax max_pool2d avg_pool2d cast", "", _ARITHMETIC)
+# What a pass that we know nothing about gets.
+_EVERYTHING: _Batches = (
+    (_LOWERING, 0.8, 4, ""),
+    (_FOLDS, 0.5, 2, ""),
+    (_CHAINS, 0.4, 1, ""),
+    (_DYNAMIC, 0.4, 3, ""),
+)
+_LATER = Recipe((), NETWORKS, 0.1, executed=True, later=True)
 # The passes that rely most on what the verifier has checked.
 SHAPE_READERS = tuple(name for name, row in TABLE.items() if row.trusts_verifier)
 
 
 def fuzzed_passes(offer: Offer) -> list[str]:
+    """Those that get TOSA programs of their own."""
     return [
         name
         for name in offer
@@ -144,71 +186,154 @@ def fuzzed_passes(offer: Offer) -> list[str]:
     ]
 
 
-def lowering(offer: Offer) -> tuple[tuple[str, str], ...]:
+def lowering(offer: Offer) -> tuple[Step, ...]:
     """The passes that leave no TOSA, or none if the binary lacks one."""
     if not all(name in offer for name in TOSA_LOWERINGS):
         return ()
-    return tuple((name, APPLY_SCALE * (APPLY_SCALE in offer[name])) for name in TOSA_LOWERINGS)
+    needs = {name: row_of(name).needs for name in TOSA_LOWERINGS}
+    return tuple((name, option * (option in offer[name])) for name, option in needs.items())
 
 
 def recipes(
-    offer: Offer, choices: Choices, can_run: bool, sweeps: int, screens: int
+    offer: Offer,
+    choices: Choices,
+    can_run: bool,
+    sweeps: int,
+    screens: int,
+    only: Invocation | None = None,
 ) -> list[Recipe]:
-    """One round of everything that is worth doing with this binary.
+    """One round of everything that is worth doing with this binary, or with `only` its passes.
 
     A sweep is a large batch of faulty programs. Most go no further than the verifier.
     """
-
-    def with_options(name: str, given: str = "") -> tuple[str, str]:
-        options = offer[name] if is_tosa_pass(name) else ()
-        return name, " ".join(o for o in options if o == given or choices.percent(35))
+    if only:
+        steps = [(step.name, step.options) for step in only.pipeline]
+        found = [recipe for step in steps for recipe in _for_named(step, offer, choices, can_run)]
+        if later := [step for step in steps if _belongs_later(step[0]) and can_lower(offer)]:
+            found.append(replace(_LATER, passes=tuple(later)))
+        victims = [step for step in steps if not is_later(step[0])]
+        swept = (
+            _sweeps(victims, offer, choices, min(sweeps, len(found) // 3 + 1)) if victims else []
+        )
+        return [replace(recipe, given=only) for recipe in _spread(swept, found)]
 
     names = sorted(fuzzed_passes(offer), key=lambda name: name not in _MAJOR)
-    found = [
-        Recipe((with_options(name),), *shape)
-        for name in names
-        for shape in _MAJOR.get(name, _MINOR)
-    ]
-    sequence = [name for name in _CLEAN_UPS if name in offer and choices.percent(50)]
-    if len(sequence) > 1:
-        sequence += [name for name in TOSA_LOWERINGS[1:] if name in offer and choices.percent(10)]
-        found.append(Recipe(tuple(map(with_options, sequence)), _CHAINS, 0.3))
+    found = [recipe for name in names for recipe in _for_pass((name, ""), offer, choices)]
+    found += _sequences(offer, choices)
     if VALIDATION in offer:
-        found.insert(0, Recipe(((VALIDATION, ""),), _CONFORMANCE, 1.2, 5))
-        found.append(Recipe(((VALIDATION, ""),), _DYNAMIC, 0.25, 4))
-    if VALIDATION in offer and "canonicalize" in offer:
-        conforming = replace(_PAIRS, off_spec_types=0, off_spec_forms=0, dynamic=0)
-        found.append(Recipe((("canonicalize", ""), (VALIDATION, "")), conforming, 0.4, 5))
-    if can_run and lowering(offer):
-        running = [
-            Recipe(
-                tuple(with_options(*step) for step in lowering(offer)),
-                _RUNNING,
-                0.1,
-                5,
-                focus,
-                True,
-            )
-            for focus in (f"{_REDUCTIONS} argmax max_pool2d avg_pool2d cast", "", _ARITHMETIC)
-        ]
-        found = _spread(running, found)
+        first, second = _validations((VALIDATION, ""))
+        found = [first, *found, second]
+    found = _spread(_running(offer, choices) if can_run else [], found)
+    # Without a runner, later passes can still crash or give invalid output.
+    has_later = can_lower(offer) and later_passes(offer)
+    found = _spread([_LATER] * (3 if can_run else 1) if has_later else [], found)
 
     # A faulty program that gets past the verifier can upset any pass.
-    victims = choices.shuffled([name for name in names if name in _MAJOR]) or [""]
-    victims.sort(key=lambda name: name not in SHAPE_READERS)
-    swept = [
-        Recipe((with_options(name),) if name else (), _FAULTS, 0.14, 28, focus)
-        for name, focus, _ in zip(cycle(victims), cycle((_LAYOUT, "", "")), range(sweeps))
-    ]
+    major = choices.shuffled([name for name in names if name in _MAJOR])
+    major.sort(key=lambda name: name not in SHAPE_READERS)
+    swept = _sweeps([(name, "") for name in major], offer, choices, sweeps)
     others = cycle(choices.shuffled(names + [VALIDATION] * (VALIDATION in offer)))
 
     def with_screens(recipe: Recipe) -> Recipe:
         count = 0 if recipe.executed else max(0, screens - recipe.is_sweep)
-        return replace(recipe, screens=tuple(map(with_options, islice(others, count))))
+        steps = [_with_options((name, ""), offer, choices) for name in islice(others, count)]
+        return replace(recipe, screens=tuple(steps))
 
     found, swept = list(map(with_screens, found)), list(map(with_screens, swept))
     # The broadest checks come first, so that even a short run has made them.
     return swept[:2] + _spread(swept[2:], found)
+
+
+def recipes_for(given: Invocation, choices: Choices, can_run: bool, sweeps: int) -> list[Recipe]:
+    """One round for a pipeline that is to run just as the user gave it."""
+    steps = tuple((step.name, step.options) for step in given.pipeline)
+    if not steps:
+        raise InputError("the flags name no pass to fuzz")
+    if all(row_of(name).role is Role.VALIDATION for name, _ in steps):
+        found = [replace(recipe, passes=steps) for recipe in _validations(steps[0])]
+    else:
+        found = [Recipe(steps, *batch) for batch in _EVERYTHING]
+        found.append(Recipe(steps, _SURROUNDED, 0.2, surrounded=True))
+        valid = [Recipe(steps, _RUNNING, 0.3, 2, choices.pick(_RUNNING_FOCI), executed=True)]
+        valid.append(Recipe(steps, NETWORKS, 0.3, executed=True))
+        # A pass that works on loops has few bugs that anything but a run will show.
+        found = _spread(valid * (4 if can_run and any(is_later(n) for n, _ in steps) else 1), found)
+    swept = [replace(each, passes=steps) for each in _sweeps([], {}, choices, min(sweeps, 2))]
+    return [replace(recipe, given=given, as_given=True) for recipe in _spread(found, swept)]
+
+
+def _with_options(step: Step, offer: Offer, choices: Choices) -> Step:
+    """Turns some of a TOSA pass's options on, unless it has been given any."""
+    name, given = step
+    options = offer.get(name, ()) if is_tosa_pass(name) else ()
+    return name, given or " ".join(option for option in options if choices.percent(35))
+
+
+def _for_pass(step: Step, offer: Offer, choices: Choices) -> list[Recipe]:
+    name = step[0]
+    is_wide = name not in TABLE or TABLE[name].packaged
+    batches = _MAJOR.get(name, _EVERYTHING[::2] if is_wide else _MINOR)
+    return [Recipe((_with_options(step, offer, choices),), *batch) for batch in batches]
+
+
+def _for_named(step: Step, offer: Offer, choices: Choices, can_run: bool) -> list[Recipe]:
+    """All that tests the pass on TOSA."""
+    name = step[0]
+    if name in (VALIDATION, ATTACH_TARGET):
+        return _validations(step)
+    if is_later(name):
+        return []
+    found = _for_pass(step, offer, choices)
+    if name in GENERIC_PASSES or name not in TABLE:
+        found += [Recipe((step,), *batch) for batch in _EVERYTHING if name not in _MAJOR]
+    found.append(Recipe(found[0].passes, _SURROUNDED, 0.3, surrounded=True))
+    if can_run and (is_lowering(name) or name not in TABLE):
+        focus = found[0].focus or choices.pick(_RUNNING_FOCI)
+        found.append(Recipe(found[0].passes, _RUNNING, 0.3, 3, focus, executed=True))
+    return found
+
+
+def _belongs_later(name: str) -> bool:
+    return bool(levels_of(name)) and not is_tosa_pass(name)
+
+
+def _validations(step: Step) -> list[Recipe]:
+    return [Recipe((step,), _CONFORMANCE, 1.2, 5), Recipe((step,), _DYNAMIC, 0.25, 4)]
+
+
+def _sequences(offer: Offer, choices: Choices) -> list[Recipe]:
+    """Passes that are run together."""
+    found = []
+    names = [name for name in _CLEAN_UPS if name in offer and choices.percent(50)]
+    if len(names) > 1:
+        names += [name for name in TOSA_LOWERINGS[1:] if name in offer and choices.percent(10)]
+        steps = tuple(_with_options((name, ""), offer, choices) for name in names)
+        found.append(Recipe(steps, _CHAINS, 0.3))
+    if VALIDATION in offer and CANONICALIZE in offer:
+        conforming = replace(_PAIRS, off_spec_types=0, off_spec_forms=0, dynamic=0)
+        found.append(Recipe(((CANONICALIZE, ""), (VALIDATION, "")), conforming, 0.4, 5))
+    generic = [name for name in (*GENERIC_PASSES, *_ACROSS_REGIONS) if name in offer]
+    generic = [name for name in generic if row_of(name).weight]
+    for count in (1, 1, 3) if generic else ():
+        steps = tuple((name, "") for name in choices.shuffled(generic)[:count])
+        found.append(Recipe(steps, _SURROUNDED, 0.12, surrounded=True))
+    return found
+
+
+def _running(offer: Offer, choices: Choices) -> list[Recipe]:
+    def steps() -> Iterable[Step]:
+        for name, needed in lowering(offer):
+            _, drawn = _with_options((name, ""), offer, choices)
+            yield name, " ".join(dict.fromkeys(f"{needed} {drawn}".split()))
+
+    foci = _RUNNING_FOCI if lowering(offer) else ()
+    return [Recipe(tuple(steps()), _RUNNING, 0.15, 4, focus, executed=True) for focus in foci]
+
+
+def _sweeps(victims: Sequence[Step], offer: Offer, choices: Choices, count: int) -> list[Recipe]:
+    pipelines = cycle([(_with_options(step, offer, choices),) for step in victims] or [()])
+    foci = islice(cycle((_LAYOUT, "", "")), count)
+    return [Recipe(next(pipelines), _FAULTS, 0.14, 28, focus) for focus in foci]
 
 
 def _spread(some: list[Recipe], others: list[Recipe]) -> list[Recipe]:

@@ -41,10 +41,12 @@ def generate(choices: Choices, scope: Scope, style: Style) -> Sample:
     return next(generate_many(choices, scope, style))
 
 
-def generate_many(choices: Choices, scope: Scope, style: Style) -> Iterator[Sample]:
+def generate_many(
+    choices: Choices, scope: Scope, style: Style, builder: type[Builder] = Builder
+) -> Iterator[Sample]:
     """Endless. Building a graph is most of the work, so each one may serve several times."""
     while True:
-        b, main = _graph(choices, scope, style)
+        b, main = _graph(choices, scope, style, builder)
         for variant in range(style.variants):
             dynamic, faulty = choices.percent(style.dynamic), choices.percent(style.faulty)
             if not variant or dynamic or faulty:
@@ -52,10 +54,12 @@ def generate_many(choices: Choices, scope: Scope, style: Style) -> Iterator[Samp
                 yield Sample(inject(program, choices) if faulty else program, b.inputs)
 
 
-def _graph(choices: Choices, scope: Scope, style: Style) -> tuple[Builder, Op]:
+def _graph(
+    choices: Choices, scope: Scope, style: Style, builder: type[Builder]
+) -> tuple[Builder, Op]:
     inputs = choices.below(100)
     constant_percent = 100 if inputs >= 100 - style.constant else 50 * (inputs < style.mixed)
-    b = Builder(
+    b = builder(
         choices, scope, constant_percent, off_spec_forms=choices.percent(style.off_spec_forms)
     )
     off_spec_types = choices.percent(style.off_spec_types)

@@ -11,9 +11,10 @@ from oracles.driver.outcomes import Outcome
 from oracles.driver.passes import Pipeline
 from oracles.inputs import Run
 from oracles.kinds import Kind
-from oracles.spec.interpreter import Result
+from oracles.spec.interpreter import Result, first_difference
 from oracles.spec.rules import Layer
 from oracles.spec.verifier import Verdict, Violation
+from oracles.unchecked import Unchecked
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,19 +22,35 @@ class Case:
     program: Program
     pipeline: Pipeline = ()
     inputs: Mapping[str, Dense] = field(default_factory=dict)  # by argument name
-    executed: bool = False  # the pipeline lowers TOSA, and the result is to be run
+    executed: bool = (
+        False  # an output that is no longer TOSA is lowered the rest of the way and run
+    )
     round_trip: bool = False  # with no pipeline: the program is to be printed and parsed again
     extra_flags: tuple[str, ...] = ()
     verbatim: str | None = None  # the text to use, in place of printing the program
     attempts: int = 2  # how many sets of inputs to try
     # Otherwise an output with the same operators and types as the input is taken to be unchanged.
     thorough: bool = True
+    # If it names any passes, a failure counts only if the pipeline does not fail without them.
+    under_test: frozenset[str] = frozenset()
+    culprit: str | None = None  # the pass to blame, once that is known
+    added: Pipeline = ()  # what had to follow the pipeline to reach the runner, once it has run
 
 
 class Execution(NamedTuple):
+    """The first run that went wrong, or else the last."""
+
     run: Run
-    actual: tuple[Result, ...] | None  # None if the code died
+    actual: tuple[Result, ...] | None  # None if the code died, or has no meaning
     log: str
+
+    @property
+    def difference(self) -> str | None:
+        return None if self.actual is None else first_difference(self.run.expected, self.actual)
+
+    @property
+    def is_wrong(self) -> bool:
+        return self.actual is None or self.difference is not None
 
 
 @dataclass(slots=True)
@@ -52,7 +69,10 @@ class Observation:
     validated: Outcome | None = None  # by the strict validator, on the input itself
     lowered: Outcome | None = None  # by the plain lowerings, if a packaged pipeline refused it
     reread: Outcome | None = None  # the pipeline's output, parsed again
+    interpretation: Execution | None = None  # of the output, where that is still TOSA
     execution: Execution | None = None
+    # Why its results were not compared, each with what can be said about it.
+    unchecked: dict[Unchecked, str] = field(default_factory=dict)
 
     def broken(self, layer: Layer) -> list[Violation]:
         """The violations in one layer that this compiler can be expected to notice."""

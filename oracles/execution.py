@@ -1,152 +1,189 @@
-"""Runs lowered cases, many in one module, since starting the JIT costs more than any of them."""
+"""Runs what a pipeline gave, and keeps what it printed."""
 
 import re
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, islice
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from ir.printer import print_program
 from ir.spelling import spell
-from oracles import harness
+from oracles import batch_harness, harness
 from oracles.case import Execution, Observation
+from oracles.driver.alone import Backend
 from oracles.driver.compiler import Compiler
-from oracles.driver.outcomes import Accepted, errors
-from oracles.driver.passes import Pipeline, to_flags
-from oracles.driver.runner import can_run, run_module, to_llvm
-from oracles.inputs import Run, predictable_runs
-from oracles.meaning import functions_of, has_one_meaning
-from oracles.spec.interpreter import first_difference
+from oracles.driver.outcomes import Accepted, Crashed, Exceeded, Outcome, Rejected
+from oracles.driver.passes import Pipeline
+from oracles.driver.runner import (
+    has_tosa,
+    missing_lowerings,
+    missing_passes,
+    never_started,
+    not_in_llvm_dialect,
+    operations_in,
+    run_module,
+    run_text,
+)
+from oracles.inputs import Run
+from oracles.meaning import functions_of
+from oracles.sizes import is_tiny
+from oracles.unchecked import Unchecked
 
-_STILL_TOSA = re.compile(r"\btosa\.(?!const_shape|shape<)|unrealized_conversion_cast .*tensor<")
-_SYMBOL = re.compile(r"@([\w.$-]+)")
-_MAX_RUNS = 60
-_MODULE_SIZE = 60  # Bufferizing takes more than linear time.
+_MODULE = re.compile(r'^ *(module|"builtin.module")', re.M)
+_MODULE_SIZE = 250
+_SECONDS_A_PROGRAM = 0.1  # on top of the limit for one
 
 
-class _Subject(NamedTuple):
+class Subject(NamedTuple):
+    """An accepted case, and the calls whose results the spec defines."""
+
     seen: Observation
-    runs: list[Run]
+    output: str
+    runs: Sequence[Run]
 
 
-def execute_all(observations: Iterable[Observation], compiler: Compiler) -> None:
-    """Sets `execution` on each case that was lowered whole and has a defined result."""
-    subjects: dict[Pipeline, list[_Subject]] = defaultdict(list)
-    for seen in observations:
-        if can_run(compiler) and (runs := _runs_of(seen)):
-            subjects[seen.case.pipeline].append(_Subject(seen, runs))
-    for pipeline, group in subjects.items():
-        for start in range(0, len(group), _MODULE_SIZE):
-            _execute(group[start : start + _MODULE_SIZE], pipeline, compiler)
+class _Known(NamedTuple):
+    execution: Execution
+    added: Pipeline
 
 
-def _runs_of(seen: Observation) -> list[Run]:
-    case = seen.case
-    if not (isinstance(seen.compiled, Accepted) and isinstance(seen.reread, Accepted)):
-        return []
-    if _STILL_TOSA.search(seen.compiled.output) or not has_one_meaning(seen.verdict):
-        return []
-    runs = (
-        run
-        for function in functions_of(case.program)[:1]
-        for run in predictable_runs(case.program, function, case.inputs, case.attempts)
-    )
-    return list(islice(filter(harness.can_call, runs), _MAX_RUNS))
+# Most passes leave most programs as they were, and a reduction comes back to the same code.
+_RAN: LRUCache[Hashable, _Known] = LRUCache(4096)
 
 
-def standalone_harness(seen: Observation, run: Run) -> str:
-    """What follows a program, which has no @main, to make a file that runs by itself."""
-    function = functions_of(seen.case.program)[0]
-    return harness.caller("main", run.function, function, [run]) + harness.printers([run])
-
-
-def _unit(index: int, subject: _Subject) -> str:
-    program, compiler = subject.seen.case.program, subject.seen.compiler
-    text = _SYMBOL.sub(rf"@\1_{index}", print_program(spell(program, compiler.spelling)))
-    callee = f"{subject.runs[0].function}_{index}"
-    return text + harness.caller(f"call.{index}", callee, functions_of(program)[0], subject.runs)
-
-
-def _main(count: int) -> str:
-    # Flushed after each call, so that the output shows which one died.
-    lines = ["%all = arith.constant 0 : i64"]
-    for index in range(count):
-        lines += [f"call @call.{index}() : () -> ()", "call @fflush(%all) : (i64) -> i32"]
-    return harness.define("main", "", lines) + "func.func private @fflush(i64) -> i32\n"
-
-
-def _execute(subjects: Sequence[_Subject], pipeline: Pipeline, compiler: Compiler) -> None:
-    if not subjects:
+def execute_all(subjects: Sequence[Subject], backend: Backend) -> None:
+    """Gives each observation an `execution`, or the reason why it has none."""
+    if not backend.takes_shortcuts:
+        for subject in subjects:
+            _run_alone(subject, backend.compiler.plain)
         return
-    units = [_unit(index, subject) for index, subject in enumerate(subjects)]
-    printers = harness.printers([run for subject in subjects for run in subject.runs])
-    flags = [*to_flags(pipeline + to_llvm(compiler)), "--mlir-disable-threading"]
-    flags += ["--mlir-print-op-on-diagnostic=false", "--verify-each=0"]
-    lowered = compiler.run(flags, "".join(units) + _main(len(units)) + printers)
-    if lowered.returncode != 0:
-        # What the passes after TOSA cannot lower is no TOSA bug.
-        starts = list(accumulate((unit.count("\n") for unit in units), initial=1))
-        blamed = {bisect_right(starts, line) - 1 for line, _ in errors(lowered.stderr)}
-        _retry_without(blamed, subjects, pipeline, compiler)
-        return
-    if blamed := _not_in_llvm_dialect(lowered.stdout):
-        _retry_without(blamed, subjects, pipeline, compiler)
-        return
-    completed = run_module(compiler, lowered.stdout)
-    if not completed.stdout and (completed.returncode == 1 or _died_compiling(completed.stderr)):
-        _retry_without(set(), subjects, pipeline, compiler)  # It did not get as far as running.
-        return
-    lines = iter(completed.stdout.split("\n")[:-1])
-    for index, subject in enumerate(subjects):
-        if not _read_back(subject, lines):
-            if len(subject.runs) > 1:
-                for (
-                    run
-                ) in subject.runs:  # Its unflushed output is lost, so any run may be at fault.
-                    _execute([_Subject(subject.seen, [run])], pipeline, compiler)
-            elif not completed.interrupted:
-                subject.seen.execution = Execution(subject.runs[0], None, completed.stderr)
-            _execute(subjects[index + 1 :], pipeline, compiler)
-            return
+    alike: dict[Hashable, list[Subject]] = defaultdict(list)
+    for subject in subjects:
+        alike[_code_of(subject)].append(subject)
+    known = {code: _RAN[code] for code in alike if code in _RAN}
+    _run_together([group[0] for code, group in alike.items() if code not in known], backend)
+    for code, group in alike.items():
+        first = group[0].seen
+        if code not in known and first.execution:
+            known[code] = _RAN[code] = _Known(first.execution, first.case.added)
+        for seen, _, _ in group:
+            if code in known:
+                execution, added = known[code]
+                seen.execution, seen.case = execution, replace(seen.case, added=added)
+            elif seen is not first:
+                seen.unchecked |= first.unchecked
 
 
-def _read_back(subject: _Subject, lines: Iterator[str]) -> bool:
-    """Keeps the subject's first execution that went wrong, or else its last. False if it died."""
-    for run in subject.runs:
-        own = list(islice(lines, 2 * len(run.expected)))
+def _code_of(subject: Subject) -> Hashable:
+    seen, output, runs = subject
+    inputs = repr([list(run.inputs.values()) for run in runs])
+    return seen.compiler.identity, hash(seen.text), hash(output), hash(inputs)
+
+
+def _run_alone(subject: Subject, compiler: Compiler) -> None:
+    seen, _, runs = subject
+    case, text = seen.case, seen.case.verbatim
+    if text is None or _MODULE.search(text):  # The harness must be beside the function.
+        text = print_program(spell(case.program, compiler.spelling))
+    parts = harness.around(text, functions_of(case.program)[0], runs, in_bits=True)
+    ran = run_text("\n".join(parts), case.pipeline, case.extra_flags, compiler)
+    if ran.refusal:
+        _not_lowered(seen, ran.refusal, ran.added)
+    elif ran.died and len(runs) > 1:  # Its buffered output is lost, so any run may be at fault.
+        for run in runs:
+            if not (seen.execution and seen.execution.is_wrong):
+                _run_alone(subject._replace(runs=[run]), compiler)
+    else:
+        lines, size = ran.stdout.split("\n"), 2 * len(runs[0].expected)
+        printed = [lines[size * index : size * (index + 1)] for index in range(len(runs))]
+        seen.case = replace(case, added=ran.added)
+        _keep(subject, [None] if ran.died else printed, ran.log)
+
+
+def _run_together(subjects: Sequence[Subject], backend: Backend) -> None:
+    groups: dict[tuple[Pipeline, tuple[str, ...]], list[Subject]] = defaultdict(list)
+    for subject in subjects:
+        seen, output, _ = subject
+        lowerings: Pipeline = ()
+        if has_tosa(operations := operations_in(output)):
+            lowerings = missing_lowerings(seen.case.pipeline, backend.compiler)
+        if has_tosa(operations) and not lowerings:
+            left = min(name for name in operations if has_tosa({name}))
+            seen.unchecked[Unchecked.NOT_LOWERED] = f"no pass lowers {left}"
+        elif not is_tiny(seen.case.program):
+            _run_alone(subject, backend.compiler)
+        else:
+            groups[lowerings, seen.case.extra_flags].append(subject)
+    linkable = [pair for group in groups.values() for pair in _lower(group, backend)]
+    for start in range(0, len(linkable), _MODULE_SIZE):
+        _run_linked(linkable[start : start + _MODULE_SIZE], backend.compiler)
+
+
+def _lower(
+    subjects: Sequence[Subject], backend: Backend
+) -> list[tuple[Subject, batch_harness.Unit]]:
+    case, outputs = subjects[0].seen.case, [subject.output for subject in subjects]
+    added = missing_passes("".join(outputs), case.pipeline, backend.compiler)
+    outcomes = backend.compile(outputs, added, (*case.extra_flags, "--verify-each=0"))
+    linkable = []
+    for subject, outcome in zip(subjects, outcomes, strict=True):
+        seen = subject.seen
+        if not isinstance(outcome, Accepted):
+            _not_lowered(seen, outcome, added)
+        elif left := not_in_llvm_dialect(outcome.output):
+            seen.unchecked[Unchecked.NOT_LOWERED] = f"no pass lowers {left[0]}"
+        else:
+            seen.case = replace(seen.case, added=added)
+            function, resources = functions_of(seen.case.program)[0], seen.text.partition("{-#")[1:]
+            unit = batch_harness.Unit(outcome.output, function, subject.runs, "".join(resources))
+            if batch_harness.can_link(unit):
+                linkable.append((subject, unit))
+            else:
+                _run_alone(subject, backend.compiler)
+    return linkable
+
+
+def _not_lowered(seen: Observation, outcome: Outcome | None, added: Pipeline) -> None:
+    if isinstance(outcome, Crashed | Exceeded):  # A pass that we added may have bugs too.
+        seen.case = replace(seen.case, pipeline=seen.case.pipeline + added)
+        seen.compiled, seen.reread = outcome, None
+    elif isinstance(outcome, Rejected):
+        seen.unchecked[Unchecked.NOT_LOWERED] = outcome.message
+    else:
+        seen.unchecked[Unchecked.NOT_COMPILED] = ""
+
+
+def _run_linked(pairs: Sequence[tuple[Subject, batch_harness.Unit]], compiler: Compiler) -> None:
+    seconds = compiler.limits.cpu_seconds + _SECONDS_A_PROGRAM * len(pairs)
+    module = batch_harness.link([unit for _, unit in pairs])
+    limits = replace(compiler.limits, cpu_seconds=seconds)
+    completed = run_module(compiler, module, batch_harness.RUNNER_FLAGS, limits)
+    if never_started(completed):
+        if len(pairs) == 1:
+            _run_alone(pairs[0][0], compiler)
+        else:
+            _run_linked(pairs[: len(pairs) // 2], compiler)
+            _run_linked(pairs[len(pairs) // 2 :], compiler)
+        return
+    printed, numbers = batch_harness.printed_by_run(completed.stdout), count()
+    for subject, _ in pairs:
+        own = [next(numbers) for _ in subject.runs]
+        if all(number in printed for number in own):
+            _keep(subject, [printed[number] for number in own])
+        else:
+            subject.seen.unchecked[Unchecked.RUNNER_FAILED] = completed.stderr.partition("\n")[0]
+
+
+def _keep(subject: Subject, printed: Sequence[list[str] | None], log: str = "") -> None:
+    """`printed` has the lines of each run, or None if it died."""
+    for run, lines in zip(subject.runs, printed, strict=True):
         try:
-            actual = harness.read_results(own, run.expected)
+            actual = None if lines is None else harness.read_results(lines, run.expected)
         except ValueError:
-            return False
-        earlier = subject.seen.execution
-        if not earlier or (
-            earlier.actual and not first_difference(earlier.run.expected, earlier.actual)
-        ):
-            subject.seen.execution = Execution(run, actual, "\n".join(own) + "\n")
-    return True
-
-
-def _not_in_llvm_dialect(text: str) -> set[int]:
-    """The calls with an operation that no pass converted."""
-    return {
-        int(match[1])
-        for function in text.split("\n  llvm.func ")
-        if re.search(r"= \"?(?!llvm)[a-z_]+\.[a-z]", function)
-        and (match := re.match(r"@[\w.$-]+[_.](\d+)\(", function))
-    }
-
-
-def _died_compiling(stderr: str) -> bool:
-    return "LLVM ERROR" in stderr or "Running pass" in stderr or "JIT session error" in stderr
-
-
-def _retry_without(
-    blamed: set[int], subjects: Sequence[_Subject], pipeline: Pipeline, compiler: Compiler
-) -> None:
-    rest = [subject for index, subject in enumerate(subjects) if index not in blamed]
-    if len(rest) < len(subjects):
-        _execute(rest, pipeline, compiler)
-    elif len(subjects) > 1:
-        _execute(subjects[: len(subjects) // 2], pipeline, compiler)
-        _execute(subjects[len(subjects) // 2 :], pipeline, compiler)
+            actual = None
+        subject.seen.execution = Execution(run, actual, log)
+        if subject.seen.execution.is_wrong:
+            return

@@ -1,24 +1,27 @@
 """The MLIR around a function that calls it with fixed inputs and prints what it returns.
 
-Each result takes two lines: its sizes, then its elements, each followed by a comma.
+Each result takes two lines: its sizes, then its elements, each followed by a comma. The runner's
+library prints six digits of a float, so floats are compared by their bits.
 """
 
 import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
+from itertools import zip_longest
 
 from ir.attributes import Dense, Scalar
-from ir.bits import wrap
+from ir.bits import float_to_bits, wrap
 from ir.elements import describe
+from ir.literals import print_name
 from ir.printer import print_attribute, print_type
 from ir.program import Op
 from ir.types import Tensor, Type
 from oracles.inputs import Run
 from oracles.samples import is_float
-from oracles.spec.interpreter import Result
+from oracles.spec.interpreter import Result, first_difference
+from oracles.spec.lazy import NDArray, np
+from oracles.spec.values import tensor, wrapped
 
 HEADING = "// The rest calls the program and prints each result's sizes and elements.\n"
 
@@ -28,26 +31,32 @@ func.func private @printF64(f64)
 func.func private @printComma()
 func.func private @printNewline()
 """
-# The runner's library prints six digits.
 _PRINT_ERROR = 1e-5
+_END = "{{ *$}}"
 _RUNNABLE = re.compile(r"u?i\d+|index|b?f16|f32|f64")
-_MAX_ELEMENTS = {"u": 64}  # Unsigned data takes two lines an element.
+_MAX_UNSIGNED = 4096  # Such an input takes two lines an element.
 
 
 def can_call(run: Run) -> bool:
-    types = [data.type for data in run.inputs.values()] + [result.type for result in run.expected]
-    return bool(run.expected) and all(
-        _RUNNABLE.fullmatch(element)
-        and math.prod(n or 1 for n in shape or ()) <= _MAX_ELEMENTS.get(element[0], 4096)
-        for shape, element in types
+    inputs = [data.type for data in run.inputs.values()]
+    types = inputs + [result.type for result in run.expected]
+    return all(_RUNNABLE.fullmatch(element) for _, element in types) and all(
+        math.prod(n or 1 for n in shape or ()) <= _MAX_UNSIGNED
+        for shape, element in inputs
+        if describe(element).kind == "unsigned"
     )
 
 
-def caller(name: str, callee: str, function: Op, runs: Sequence[Run]) -> str:
-    """A function that makes the calls and prints the results."""
+def around(program: str, function: Op, runs: Sequence[Run], in_bits: bool) -> tuple[str, str]:
+    """The program's text, and the harness to follow it. The harness takes the name @main."""
+    callee = runs[0].function
+    if callee == "main":
+        callee = "program"
+        program = re.sub(r'(?<=@)main\b(?![.$-])|(?<=sym_name = ")main(?=")', callee, program)
     tags = [""] if len(runs) == 1 else [f"r{number}_" for number in range(len(runs))]
     calls = [_call(tag, callee, function, run) for tag, run in zip(tags, runs, strict=True)]
-    return define(name, "", [line for lines in calls for line in lines])
+    main = _define("main", "", [line for lines in calls for line in lines])
+    return program, main + _printers(runs, in_bits)
 
 
 def _call(tag: str, callee: str, function: Op, run: Run) -> list[str]:
@@ -59,7 +68,7 @@ def _call(tag: str, callee: str, function: Op, run: Run) -> list[str]:
     takes = ", ".join(print_type(value.type) for value in body.arguments)
     gives = [print_type(value.type) for value in body.ops[-1].operands]
     outputs = [f"%{tag}out{index}" for index in range(len(gives))]
-    call = f"call @{callee}({', '.join(inputs)}) : ({takes}) -> ({', '.join(gives)})"
+    call = f"call @{print_name(callee)}({', '.join(inputs)}) : ({takes}) -> ({', '.join(gives)})"
     lines.append(f"{', '.join(outputs)} = {call}")
     for name, declared, result in zip(outputs, gives, run.expected, strict=True):
         printed = print_type(_any_sizes(result.type))
@@ -95,22 +104,21 @@ def _reinterpret(value: str, source: str, target: str) -> str:
     return f"builtin.unrealized_conversion_cast {value} : {source} to {target}"
 
 
-def printers(runs: Sequence[Run]) -> str:
-    """What the callers of these runs need for printing."""
+def _printers(runs: Sequence[Run], in_bits: bool) -> str:
     types = dict.fromkeys(_any_sizes(result.type) for run in runs for result in run.expected)
-    return "".join(map(_printer, types)) + _DECLARATIONS
+    return "".join(_printer(type, in_bits) for type in types) + _DECLARATIONS
 
 
-def _any_sizes(tensor: Tensor) -> Tensor:
-    return Tensor((None,) * len(tensor.shape or ()), tensor.element)
+def _any_sizes(type: Tensor) -> Tensor:
+    return Tensor((None,) * len(type.shape or ()), type.element)
 
 
-def _printer_name(tensor: Tensor) -> str:
-    return f"print_{len(tensor.shape or ())}d_{tensor.element}"
+def _printer_name(type: Tensor) -> str:
+    return f"print_{len(type.shape or ())}d_{type.element}"
 
 
-def _printer(tensor: Tensor) -> str:
-    axes, spelled = range(len(tensor.shape or ())), print_type(tensor)
+def _printer(type: Tensor, in_bits: bool) -> str:
+    axes, spelled = range(len(type.shape or ())), print_type(type)
     comma, newline = "func.call @printComma() : () -> ()", "call @printNewline() : () -> ()"
     lines = [f"%c{n} = arith.constant {n} : index" for n in range(max(2, len(axes)))]
     for axis in axes:
@@ -121,18 +129,23 @@ def _printer(tensor: Tensor) -> str:
             comma,
         ]
     indices = ", ".join(f"%i{axis}" for axis in axes)
-    loop = [f"%x = tensor.extract %t[{indices}] : {spelled}", *_print(tensor.element), comma]
+    extract = f"%x = tensor.extract %t[{indices}] : {spelled}"
+    loop = [extract, *_print(type.element, in_bits), comma]
     for axis in reversed(axes):
         header = f"scf.for %i{axis} = %c0 to %size{axis} step %c1 {{"
         loop = [header, *(f"  {line}" for line in loop), "}"]
-    return define(_printer_name(tensor), f"%t: {spelled}", [*lines, newline, *loop, newline])
+    return _define(_printer_name(type), f"%t: {spelled}", [*lines, newline, *loop, newline])
 
 
-def _print(element: str) -> list[str]:
+def _print(element: str, in_bits: bool) -> list[str]:
     kind, value, lines = describe(element).kind, "%x", []
     if kind == "unsigned":
         lines.append(f"%signless = {_reinterpret(value, element, element[1:])}")
         value, element = "%signless", element[1:]
+    elif kind == "float" and in_bits:
+        integer = f"i{describe(element).bits}"
+        lines.append(f"%bits = arith.bitcast {value} : {element} to {integer}")
+        kind, value, element = "unsigned", "%bits", integer
     wide = "f64" if kind == "float" else "i64"
     if element != wide:
         widen = {"float": "extf", "index": "index_cast", "int": "extsi"}.get(kind, "extui")
@@ -141,47 +154,73 @@ def _print(element: str) -> list[str]:
     return [*lines, f"func.call @print{wide.upper()}({value}) : ({wide}) -> ()"]
 
 
-def define(name: str, parameters: str, lines: Sequence[str]) -> str:
+def _define(name: str, parameters: str, lines: Sequence[str]) -> str:
     body = "".join(f"  {line}\n" for line in lines)
     return f"func.func @{name}({parameters}) {{\n{body}  return\n}}\n"
 
 
 def read_results(lines: Sequence[str], expected: Sequence[Result]) -> tuple[Result, ...]:
-    """Raises ValueError if the lines are not what the printers print."""
+    """Reads what was printed with floats in bits. Raises ValueError if it is anything else."""
     results = []
     for sizes, elements, like in zip(lines[::2], lines[1::2], expected, strict=True):
-        element = like.type.element
-        tensor = Tensor(tuple(int(size) for size in sizes.split(",")[:-1]), element)
-        words = elements.split(",")[:-1]
-        if is_float(element):
-            exact = Result.of(Dense(tensor._replace(element="f64"), tuple(map(float, words))))
-            error = np.nan_to_num(abs(exact.values) * _PRINT_ERROR, nan=0.0, posinf=0.0)
-            result = exact._replace(type=tensor, error=error)
-        else:
-            result = Result.of(Dense(tensor, tuple(wrap(int(word), element) for word in words)))
-        results.append(result._replace(scalar=like.scalar))
+        shape = [int(size) for size in sizes.split(",")[:-1]]
+        bits = np.array(elements.split(",")[:-1], np.int64).reshape(shape)
+        results.append(_from_bits(bits, like.type.element)._replace(scalar=like.scalar))
     return tuple(results)
 
 
-def check_lines(expected: Sequence[Result], printed: str) -> str:
-    """FileCheck lines that fail on what was printed, and pass once the results are right."""
-    if any(result.error is not None and result.error.any() for result in expected):
-        wrong = [line.strip() for line in printed.splitlines()[1::2]]
-        if len(wrong) == len(expected) == 1:
-            return f"// CHECK-NOT: {{{{^}}}}{wrong[0]}\n"
-    return "".join(f"// CHECK: {{{{^}}}}{_pattern(result)}\n" for result in expected)
+def _from_bits(bits: NDArray, element: str) -> Result:
+    if not is_float(element):
+        return wrapped(element, bits)
+    if element == "bf16":
+        bits = bits << 16
+    size = 4 if element == "bf16" else describe(element).bits // 8
+    with np.errstate(invalid="ignore"):  # A signalling NaN.
+        return tensor(element, bits.astype(f"u{size}").view(f"f{size}"))
 
 
-def _pattern(result: Result) -> str:
-    values = result.values.ravel().tolist()
-    errors = [0] * len(values) if result.error is None else result.error.ravel().tolist()
-    words = []
-    for value, error in zip(values, errors, strict=True):
-        if error:
-            words.append("{{[^,]*}}")
-        elif is_float(result.type.element):
-            free_sign = value == 0 or math.isnan(value)
-            words.append(f"{{{{-?}}}}{abs(value):g}" if free_sign else f"{value:g}")
-        else:
+def shows_in_decimal(expected: Sequence[Result], actual: Sequence[Result]) -> bool:
+    """Whether the difference is still there once floats are printed to six digits."""
+
+    def blurred(result: Result) -> Result:
+        error = np.nan_to_num(abs(result.values) * _PRINT_ERROR, nan=0.0, posinf=0.0)
+        return result._replace(error=error) if result.is_float else result
+
+    return first_difference(expected, list(map(blurred, actual))) is not None
+
+
+def check_lines(expected: Sequence[Result], actual: Sequence[Result], in_bits: bool) -> str:
+    """FileCheck lines that fail on the actual results, and pass once they are right."""
+    lines = []
+    for ours, theirs in zip_longest(expected, actual):
+        sizes = " ".join(f"{size}," for size in ours.values.shape)
+        words = _words(ours, in_bits)
+        is_loose = None in words and theirs and theirs.values.shape == ours.values.shape
+        if is_loose and first_difference([ours], [theirs]):
+            wrong = _words(theirs, in_bits)
+            if all(word in (None, other) for word, other in zip(words, wrong, strict=True)):
+                # No pattern says "within this error", so it can only rule the wrong values out.
+                return f"// CHECK-NOT: {_line(wrong)}\n"
+        lines += [f"{{{{^}}}}{sizes}{_END}"] * bool(sizes) + [_line(words)]
+    return "".join(f"// CHECK: {line}\n" for line in lines)
+
+
+def _line(words: Sequence[str | None]) -> str:
+    return "{{^}}" + " ".join(f"{word or '{{[^,]*}}'}," for word in words) + _END
+
+
+def _words(result: Result, in_bits: bool) -> list[str | None]:
+    """A pattern for each element, or None where several values are right."""
+    element, words = result.type.element, list[str | None]()
+    for value, error in zip(result.values.flat, result.slack.flat, strict=True):
+        has_free_sign = result.is_float and (value == 0 or math.isnan(value))
+        if error or (in_bits and math.isnan(value)):
+            words.append(None)
+        elif not result.is_float:
             words.append(str(wrap(int(value), "i64")))
-    return " ".join(f"{word}," for word in words)
+        elif not in_bits:
+            words.append(f"{{{{-?}}}}{abs(value):g}" if has_free_sign else f"{value:g}")
+        else:
+            bits = [wrap(float_to_bits(x, element), "i64") for x in (value, -value)]
+            words.append(f"{{{{({bits[0]}|{bits[1]})}}}}" if has_free_sign else str(bits[0]))
+    return words

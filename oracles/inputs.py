@@ -12,7 +12,7 @@ from ir.types import Tensor
 from oracles.samples import FLAVOURS, POOL_SIZE, Flavour, extremes, sample
 from oracles.spec.interpreter import EvaluationError, Result, Unsupported, evaluate
 
-_MAX_ELEMENTS = 1 << 18
+MAX_ELEMENTS = 1 << 18
 _SIZES = (1, 2, 3, 4, 5, 6)
 
 
@@ -26,9 +26,16 @@ class Run:
 
 
 def predictable_runs(
-    program: Program, function: Op, given: Mapping[str, Dense], attempts: int
+    program: Program,
+    function: Op,
+    given: Mapping[str, Dense],
+    attempts: int,
+    errors: list[EvaluationError] | None = None,
 ) -> Iterator[Run]:
-    """The given inputs first, then others with new values and new dynamic sizes."""
+    """The given inputs first, then others with new values and new dynamic sizes.
+
+    `errors` collects why an attempt gave no run.
+    """
     name, arguments = str(function.attributes["sym_name"]), function.regions[0].arguments
     if not all(map(can_be_filled, arguments)):
         return
@@ -41,10 +48,11 @@ def predictable_runs(
             inputs = _draw(arguments, given, random, ("edge",) if attempt % 2 else FLAVOURS)
         try:
             yield Run(name, inputs, evaluate(program, name, tuple(inputs.values())))
-        except Unsupported:
-            return
-        except EvaluationError:
-            continue
+        except EvaluationError as error:
+            if errors is not None:
+                errors.append(error.with_traceback(None))
+            if isinstance(error, Unsupported):
+                return
 
 
 def _as_tensor(argument: Value) -> Tensor:
@@ -54,7 +62,7 @@ def _as_tensor(argument: Value) -> Tensor:
 def can_be_filled(argument: Value) -> bool:
     shape, element = _as_tensor(argument)
     count = math.prod(size or 1 for size in shape or ())
-    return describe(element).kind != "other" and count <= _MAX_ELEMENTS and 0 not in (shape or ())
+    return describe(element).kind != "other" and count <= MAX_ELEMENTS and 0 not in (shape or ())
 
 
 def _fits(data: Dense | None, argument: Value) -> bool:

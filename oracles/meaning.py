@@ -26,8 +26,12 @@ _TOLERATED_RULES = (
 
 
 @lru_cache(maxsize=256)
+def lossy_pass(pipeline: Pipeline) -> str | None:
+    return next((p.name for p in pipeline if p.lossy or is_lossy(p.name, p.options)), None)
+
+
 def keeps_values(pipeline: Pipeline) -> bool:
-    return bool(pipeline) and not any(p.lossy or is_lossy(p.name, p.options) for p in pipeline)
+    return bool(pipeline) and not lossy_pass(pipeline)
 
 
 def has_one_meaning(verdict: Verdict) -> bool:

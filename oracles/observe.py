@@ -9,22 +9,23 @@ from ir.program import walk
 from ir.spelling import Unspellable, spell
 from oracles.case import Case, Observation
 from oracles.checks.false_reject import is_packaged_lowering, is_refused_by_its_validator
+from oracles.comparison import compare_all
+from oracles.culprits import find_culprits
 from oracles.diagnostics import diagnostic_key
 from oracles.driver.alone import Backend
 from oracles.driver.compiler import Compiler, is_validation
 from oracles.driver.outcomes import Accepted, Outcome, Rejected
 from oracles.driver.passes import Pipeline
-from oracles.execution import execute_all
-from oracles.passes import TOSA_LOWERINGS
+from oracles.passes import TABLE, TOSA_LOWERINGS
 from oracles.spec.rules import Layer
 from oracles.spec.verifier import verify
+from oracles.unchecked import Unchecked
 
 GENERIC = ("--mlir-print-op-generic",)
 _TYPED_OP = re.compile(r'(?:= "?(?!tosa.const)([\w.]+)|return).* : (.*)')
 _ATTRIBUTE_RULES = ("op.attribute-length", "types.accumulator")
 _UNVERIFIED = ("--verify-each=0",)
 _MAX_SILENT = 20  # few enough for each to get a chunk of its own
-_PIPELINE_FLAGS = ("--pass-pipeline", "-pass-pipeline")
 
 
 def prepare(case: Case, compiler: Compiler) -> Observation | None:
@@ -33,14 +34,19 @@ def prepare(case: Case, compiler: Compiler) -> Observation | None:
 
 
 def prepare_distinct(cases: Iterable[Case], compiler: Compiler) -> Iterator[Observation]:
-    """Leaves out the cases that this compiler cannot say, and those whose text has come before."""
-    texts = set()
+    """Leaves out the cases that this compiler cannot say, and those that have come before."""
+    met: dict[str, list[Pipeline]] = defaultdict(list)
+    last = None
     for case in cases:
-        text = case.verbatim or spelled_text(case, compiler)
-        if text is not None and text not in texts:
-            texts.add(text)
-            verdict = verify(case.program, compiler.target)
-            yield Observation(case, compiler, text, verdict, list(walk(case.program.ops)))
+        if last and last.case.program is case.program and last.case.verbatim == case.verbatim:
+            text: str | None = last.text
+        else:
+            text, last = case.verbatim or spelled_text(case, compiler), None
+        if text is not None and case.pipeline not in met[text]:
+            met[text].append(case.pipeline)
+            verdict = last.verdict if last else verify(case.program, compiler.target)
+            last = Observation(case, compiler, text, verdict, list(walk(case.program.ops)))
+            yield last
 
 
 def spelled_text(case: Case, compiler: Compiler) -> str | None:
@@ -74,7 +80,7 @@ def run_stages(
 
 
 def run_verifier(observations: Iterable[Observation], backend: Backend) -> None:
-    for (_, flags), unsorted in _grouped(observations, lambda case: ((), _parser_flags(case))):
+    for (_, flags), unsorted in _grouped(observations, lambda case: ((), case.extra_flags)):
         # Likely failures go together, so that they spoil few chunks.
         valid, faulty, apart = list[Observation](), list[Observation](), list[Observation]()
         for seen in unsorted:
@@ -102,12 +108,7 @@ def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None
     ready = [
         seen
         for seen in observations
-        if isinstance(seen.verified, Accepted)
-        and (
-            seen.case.pipeline
-            or seen.case.round_trip
-            or seen.case.extra_flags != _parser_flags(seen.case)
-        )
+        if isinstance(seen.verified, Accepted) and (seen.case.pipeline or seen.case.round_trip)
     ]
     for (pipeline, flags), group in _grouped(ready, lambda c: (c.pipeline, c.extra_flags)):
         only_validates = bool(pipeline) and all(map(is_validation, pipeline))
@@ -122,22 +123,40 @@ def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None
         if is_packaged_lowering(pipeline, backend.compiler):
             _lower_plainly([seen for seen in refused if is_refused_by_its_validator(seen)], backend)
         if not only_validates:
-            _find_unverifiable([] if unverified or group[0].case.executed else refused, backend)
+            _find_unverifiable([] if unverified else refused, backend)
             _reread([seen for seen in group if _is_worth_reading(seen)], backend)
-    compiler = backend.compiler if backend.takes_shortcuts else backend.compiler.plain
-    execute_all([seen for seen in ready if seen.case.executed], compiler)
+            _note_unread(group)
+    comparable = [
+        seen for seen in ready if seen.case.pipeline and isinstance(seen.reread, Accepted)
+    ]
+    compare_all(comparable, backend)
+    find_culprits(ready, lambda trials: run_pipelines(trials, backend))
+
+
+def _note_unread(group: list[Observation]) -> None:
+    for seen in group:
+        if isinstance(seen.compiled, Rejected) and not seen.output_unverifiable:
+            seen.unchecked[Unchecked.REFUSED] = seen.compiled.message
+        elif seen.compiled is None:
+            seen.unchecked[Unchecked.NOT_COMPILED] = ""
+        elif isinstance(seen.compiled, Accepted) and seen.reread is None:
+            reason = (
+                Unchecked.NOT_COMPILED if _is_worth_reading(seen) else Unchecked.LOOKS_UNCHANGED
+            )
+            seen.unchecked[reason] = ""
 
 
 def shortcut_flags(pipeline: Pipeline) -> tuple[str, ...]:
     """Bad output then spoils no chunk, and shows all the same when it is printed or read again."""
-    return _UNVERIFIED if len(pipeline) == 1 and not is_validation(pipeline[0]) else ()
+    row = TABLE.get(pipeline[0].name) if len(pipeline) == 1 else None
+    return _UNVERIFIED if row and not row.packaged and not is_validation(pipeline[0]) else ()
 
 
 def _verify_silent(refused: list[Observation], backend: Backend) -> None:
     """A verifier that fails without a word goes unnoticed in a batch, until a pass is to run."""
     silent = [seen for seen in refused if seen.compiled == Rejected("")][:_MAX_SILENT]
     if silent and backend.takes_shortcuts:
-        outcomes = backend.verify(_texts(silent), _parser_flags(silent[0].case))
+        outcomes = backend.verify(_texts(silent), silent[0].case.extra_flags)
         for seen, outcome in zip(silent, outcomes, strict=True):
             seen.verified = outcome
 
@@ -183,9 +202,11 @@ def _find_unverifiable(refused: list[Observation], backend: Backend) -> None:
             outcome if isinstance(before, Rejected) else None
             for outcome, before in zip(outcomes, verified, strict=True)
         ]
-    for group, outcome in zip(by_message.values(), outcomes, strict=True):
+    for (message, group), outcome in zip(by_message.items(), outcomes, strict=True):
+        # Unverified, bad output goes on to the next pass, which may refuse it in its own words.
+        is_same = isinstance(outcome, Rejected) and diagnostic_key(outcome.message) == message
         for seen in group:
-            seen.output_unverifiable = outcome is not None and not isinstance(outcome, Rejected)
+            seen.output_unverifiable = outcome is not None and not is_same
 
 
 def _is_worth_reading(seen: Observation) -> bool:
@@ -203,13 +224,9 @@ def _reread(compiled: list[Observation], backend: Backend) -> None:
         return
     case = compiled[0].case
     outputs = [seen.compiled.output for seen in compiled if isinstance(seen.compiled, Accepted)]
-    outcomes = backend.verify(outputs, _parser_flags(case))
+    outcomes = backend.verify(outputs, case.extra_flags)
     for seen, outcome in zip(compiled, outcomes, strict=True):
         seen.reread = outcome
-
-
-def _parser_flags(case: Case) -> tuple[str, ...]:
-    return tuple(flag for flag in case.extra_flags if not flag.startswith(_PIPELINE_FLAGS))
 
 
 def _texts(group: Iterable[Observation]) -> list[str]:

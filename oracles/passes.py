@@ -46,6 +46,8 @@ class Row:
     options: tuple[tuple[str, ...], ...] = ()  # worth trying: one from each group, "" for none
     weight: int = 1  # how often it is drawn as a later pass; 0 for never
     trusts_verifier: bool = False  # reads shapes and attributes without checking them
+    packaged: bool = False  # a pipeline of several passes
+    goes_last: bool = False  # other passes at its level expect to come before it
 
 
 TOSA, TENSORS, BUFFERS, AFFINE, PARALLEL, SCF, BRANCHES, LLVM = Level
@@ -73,6 +75,7 @@ def _at(level: Level, *options: tuple[str, ...], weight: int = 1, needs: str = "
 
 _TOOL = Row(role=Role.TOOL, lossy=_ALWAYS, weight=0)
 _RETYPES = Row(nested=True, lossy=_ALWAYS)
+_PACKAGED_LOWERING = Row((TOSA,), TENSORS, Role.LOWERING, weight=0, packaged=True)
 _INEXACT = Row(_LOOPS, lossy=_ALWAYS, weight=0)
 
 # In the order in which a compiler would run them.
@@ -110,9 +113,9 @@ _FROM_TOSA = {
 
 _OTHER_LOWERINGS = {
     "tosa-to-mlprogram": _lowering(TOSA, TENSORS),
-    "tosa-to-linalg-pipeline": _lowering(TOSA, TENSORS),
+    "tosa-to-linalg-pipeline": _PACKAGED_LOWERING,
     "iree-tosa-to-linalg-ext": _lowering(TOSA, TENSORS, nested=True),
-    "iree-tosa-input-transformation-pipeline": _lowering(TOSA, TENSORS),
+    "iree-tosa-input-transformation-pipeline": _PACKAGED_LOWERING,
     BUFFERIZE: Row(
         (TENSORS,),
         BUFFERS,
@@ -132,7 +135,7 @@ _OTHER_LOWERINGS = {
     "convert-scf-to-cf": _lowering(SCF, BRANCHES),
     "convert-func-to-llvm": _lowering(BRANCHES, LLVM),
     "convert-to-llvm": _lowering(BRANCHES, LLVM),
-    "test-lower-to-llvm": _lowering(BUFFERS, LLVM),
+    "test-lower-to-llvm": Row((BUFFERS,), LLVM, Role.LOWERING, weight=0, packaged=True),
 }
 
 _GENERIC = {
@@ -167,7 +170,7 @@ _LATER = {
     "buffer-hoisting": _at(BUFFERS),
     "buffer-loop-hoisting": _at(BUFFERS),
     "promote-buffers-to-stack": _at(BUFFERS),
-    "buffer-deallocation-pipeline": Row((BUFFERS,)),
+    "buffer-deallocation-pipeline": Row((BUFFERS,), packaged=True, goes_last=True),
     "drop-equivalent-buffer-results": Row((BUFFERS,)),
     "fold-memref-alias-ops": Row(_LOOPS),
     "flatten-memref": Row((SCF,)),

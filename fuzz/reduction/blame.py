@@ -1,6 +1,5 @@
 """Which pass of a pipeline is at fault."""
 
-import re
 from dataclasses import replace
 
 from fuzz.reduction.reducer import (
@@ -17,34 +16,41 @@ from fuzz.triage.case_file import (
 from ir.parser import ParseError, parse
 from ir.spelling import lift
 from oracles.case import Failure, Observation
-from oracles.checks import diagnose
+from oracles.checks import diagnose, wrong_execution, wrong_result
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler, is_validation
 from oracles.driver.outcomes import Accepted
-from oracles.driver.passes import Pass, to_flags
+from oracles.driver.passes import Pass
 from oracles.kinds import Kind
 from oracles.observe import GENERIC, observe
-from oracles.passes import CANONICALIZE, VALIDATE
+from oracles.passes import CANONICALIZE, TOSA_LOWERINGS, VALIDATE, is_lowering, is_tosa_pass
 
 PASS_FAULTS = (Kind.CRASH, Kind.WRONG_RESULT, Kind.INVALID_OUTPUT, Kind.HANG)
+_LIKELIEST_LOWERINGS = ("tosa-to-linalg", *TOSA_LOWERINGS)
 
 
 def pass_of(seen: Observation) -> str | None:
-    names = [step.name for step in seen.case.pipeline if not is_validation(step)]
-    if seen.case.executed:
-        # Constants need tosa-to-arith whatever the bug; each lowering feeds the ones after it.
-        return min(names, key=lambda name: name == "tosa-to-arith", default=None)
-    return names[-1] if names else VALIDATE if seen.case.pipeline else None
+    """The pass to blame. Until a case is reduced, this may be a guess."""
+    case = seen.case
+    names = [step.name for step in case.pipeline if not is_validation(step)]
+    if case.culprit in names:
+        return case.culprit
+    if case.executed and all(name in TOSA_LOWERINGS for name in names):
+        return next((name for name in _LIKELIEST_LOWERINGS if name in names), None)
+    return names[-1] if names else VALIDATE if case.pipeline else None
 
 
 def with_one_pass(failing: FailingCase, reducer: Reducer) -> FailingCase:
-    """Where passes only prepare the input of the last one, starts from their output."""
+    """Finds the pass to blame. Where others only prepare its TOSA, starts from their output."""
     seen, failure = failing
     case, batch = seen.case, Batch(reducer.compiler, chunk_size=1)
     if case.executed:
-        return _without_idle_passes(failing)
+        return _with_culprit(reducer.reduce([failing], Phase.PASSES)[0], batch)
     if len(case.pipeline) < 2 or is_validation(case.pipeline[-1]):
         return failing
+    *before, final = (step.name for step in case.pipeline)
+    if any(map(is_lowering, before)) and not is_tosa_pass(final):
+        return failing  # Only TOSA can be reduced.
     (outcome,) = batch.compile([seen.text], case.pipeline[:-1], (*case.extra_flags, *GENERIC))
     try:
         program = lift(parse(outcome.output)) if isinstance(outcome, Accepted) else None
@@ -59,19 +65,32 @@ def with_one_pass(failing: FailingCase, reducer: Reducer) -> FailingCase:
     return reducer.reduce([again], Phase.STRUCTURE, Phase.TRAITS)[0]
 
 
-def _without_idle_passes(failing: FailingCase) -> FailingCase:
-    """Leaves out the lowerings that find nothing to lower."""
+def _with_culprit(failing: FailingCase, batch: Batch) -> FailingCase:
+    """Blames the first pass after which the result is wrong, and drops the idle lowerings.
+
+    An output that is still TOSA is interpreted, so a lowering's fault shows only once it has run.
+    """
     seen, failure = failing
-    flags = (
-        "--mlir-print-ir-after-all",
-        "--mlir-print-ir-after-change",
-        "--mlir-disable-threading",
-    )
-    dumps = seen.compiler.run([*to_flags(seen.case.pipeline), *flags], seen.text).stderr
-    busy = tuple(
-        step for step in seen.case.pipeline if re.search(rf"After .*[( ]{step.name}[){{ ]", dumps)
-    )
-    return replace(seen, case=replace(seen.case, pipeline=busy or seen.case.pipeline)), failure
+    pipeline = seen.case.pipeline
+    whole = replace(seen.case, under_test=frozenset(), round_trip=True, thorough=True)
+    prefixes = [replace(whole, pipeline=pipeline[:length]) for length in range(len(pipeline) + 1)]
+    stages = [stage for stage in observe(prefixes, batch, expect_accepted=True) if stage]
+    busy = [
+        (step, after)
+        for step, before, after in zip(pipeline, stages, stages[1:], strict=False)
+        if step.name not in TOSA_LOWERINGS or before.compiled != after.compiled
+    ]
+    wrong = [
+        step for step, after in busy if wrong_result.check(after) or wrong_execution.check(after)
+    ]
+    if not wrong:
+        return failing
+    culprit = seen.case.culprit if seen.case.under_test else wrong[0].name
+    # From here on, and when it is confirmed, the case must be right without an optimization.
+    tested = frozenset({culprit} if culprit and not is_lowering(culprit) else ())
+    kept = tuple(step for step, _ in busy)
+    case = replace(seen.case, pipeline=kept, culprit=culprit, under_test=tested)
+    return replace(seen, case=case), failure
 
 
 def blame_least(failures: list[FailingCase], compiler: Compiler) -> list[FailingCase]:
@@ -83,7 +102,9 @@ def blame_least(failures: list[FailingCase], compiler: Compiler) -> list[Failing
         cases = {
             index: replace(seen.case, pipeline=pipeline, executed=False, round_trip=not pipeline)
             for index, (seen, failure) in enumerate(failures)
-            if failure.kind in kinds and seen.case.pipeline not in ((), pipeline)
+            if failure.kind in kinds
+            and seen.case.pipeline not in ((), pipeline)
+            and not seen.case.under_test
         }
         observations = observe(list(cases.values()), Batch(compiler), expect_accepted=True)
         for index, seen in zip(cases, observations, strict=True):
@@ -103,5 +124,9 @@ def without_needless_passes(seen: Observation, failure: Failure) -> FailingCase:
     case = seen.case
     if not failure.in_pipeline:
         case = replace(case, pipeline=())
-    executed = case.executed and failure.kind is Kind.WRONG_RESULT
-    return replace(seen, case=replace(case, executed=executed)), failure
+    if not wrong_execution.was_run(failure):
+        return replace(seen, case=replace(case, executed=False, added=())), failure
+    # The lowerings that were added may be the ones to blame.
+    count = sum(step.name in TOSA_LOWERINGS for step in case.added)
+    case = replace(case, pipeline=case.pipeline + case.added[:count], added=case.added[count:])
+    return replace(seen, case=case), failure

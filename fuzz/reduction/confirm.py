@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from corpus.export.lit import opt_command
 from corpus.records import Reproducer
 from fuzz.dedup.signature import alias_of, operators_of, signature_of, violation_of
 from fuzz.reduction.blame import PASS_FAULTS, pass_of, without_needless_passes
@@ -15,6 +14,7 @@ from fuzz.reduction.reducer import (
 from fuzz.reports.titles import title_of
 from fuzz.triage.case_file import (
     case_file,
+    command_of,
     difference_of,
     flags_of,
     generic_text,
@@ -36,7 +36,7 @@ def confirm(reduced: FailingCase, custom: str | None, original: FailingCase) -> 
     for tried, case in enumerate([*forms, *retries, replace(original[0].case, verbatim=whole)]):
         if failing := _again(case, compiler, failure):
             rate = _reproduction_rate(case, compiler, failure, tried > 0 and bool(retries))
-            header = f"// RUN: {opt_command(flags_of(original[0].case, compiler))}\n\n"
+            header = f"// RUN: {command_of(original[0].case, compiler)}\n\n"
             return _reproducer(failing, case.verbatim or "", header + whole, rate)
     return None
 

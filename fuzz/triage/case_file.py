@@ -20,12 +20,12 @@ from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler, is_validation
 from oracles.driver.flags import read_flags
 from oracles.driver.outcomes import Accepted
-from oracles.driver.passes import to_flags
-from oracles.driver.runner import ENTRY_FLAGS, can_run, to_llvm
-from oracles.execution import standalone_harness
+from oracles.driver.passes import Pass, Pipeline, to_flags
+from oracles.driver.runner import ENTRY_FLAGS, can_run, needed_pass, without_added
 from oracles.kinds import Kind
 from oracles.meaning import functions_of
 from oracles.observe import prepare
+from oracles.passes import TABLE, row_of
 from oracles.spec.verifier import Violation
 
 # Lets the compiler print what its verifier would refuse or die of. It has the first from 20 on.
@@ -87,17 +87,21 @@ def without_module(module: str) -> str:
 
 
 def flags_of(case: Case, compiler: Compiler) -> tuple[str, ...]:
-    pipeline = case.pipeline + (to_llvm(compiler) if case.executed else ())
-    return (*to_flags(pipeline), *case.extra_flags)
+    return (*to_flags(case.pipeline + case.added), *case.extra_flags)
+
+
+def command_of(case: Case, compiler: Compiler) -> str:
+    """For a RUN line."""
+    return opt_command(flags_of(case, compiler), compiler.tool)
 
 
 def case_file(seen: Observation, failure: Failure, violation: Violation | None, body: str) -> str:
-    command = opt_command(flags_of(seen.case, seen.compiler))
+    command = command_of(seen.case, seen.compiler)
     notes = [f"{failure.kind}: {failure.summary[:_SUMMARY_LENGTH]}"]
     if violation:
         notes.append(f"The input breaks {violation.rule.id}: {violation.rule.summary}.")
     if failure.summary.startswith(UNPARSABLE):
-        command += " | mlir-opt"
+        command += f" | {shlex.quote(seen.compiler.tool)}"
     if evidence := failure.evidence:
         difference = difference_of(evidence)
         notes += [
@@ -109,10 +113,16 @@ def case_file(seen: Observation, failure: Failure, violation: Violation | None, 
         if seen.case.executed:
             runner = seen.compiler.runner.path.name if seen.compiler.runner else "mlir-runner"
             command += f" | {runner} {shlex.join(ENTRY_FLAGS)} {_RUNNER_LIBRARIES} | FileCheck %s"
-            body += f"\n{harness.HEADING}{harness.check_lines(evidence.run.expected, failure.log)}"
-            body += standalone_harness(seen, evidence.run)
+            body = _with_harness(body, seen.case, evidence)
     comments = "".join(f"// {_as_comment(note)}\n" for note in notes)
     return f"// RUN: {command}\n{comments}\n{body}"
+
+
+def _with_harness(body: str, case: Case, evidence: Evidence) -> str:
+    run, actual, _ = evidence
+    in_bits = bool(actual) and not harness.shows_in_decimal(run.expected, actual)
+    body, main = harness.around(body, functions_of(case.program)[0], [run], in_bits)
+    return f"{body}\n{harness.HEADING}{harness.check_lines(run.expected, actual, in_bits)}{main}"
 
 
 def _as_comment(note: str) -> str:
@@ -136,11 +146,15 @@ def stored_case(reproducer: Reproducer, compiler: Compiler) -> Case | None:
     """The case of a finding, with this compiler's flags. None if it lacks a pass or a runner."""
     text, heading, _ = reproducer.case.partition(harness.HEADING)
     invocation = read_flags(reproducer.flags, compiler.passes)
-    passes = [step for step in invocation.pipeline if not heading or step.name.startswith("tosa-")]
+    passes = invocation.pipeline
+    if heading:
+        passes = _with_needed_options(without_added(passes, reproducer.pass_name), compiler)
+    if reproducer.kind is not Kind.WRONG_RESULT:  # The user may have declared these lossy.
+        passes = tuple(replace(step, lossy=step.name not in TABLE) for step in passes)
     pipeline = tuple(step for step in passes if not is_validation(step))
     if len(pipeline) < len(passes):
         same_build = reproducer.compiler_identity == compiler.identity
-        pipeline = tuple(passes) if same_build else pipeline + compiler.validator
+        pipeline = passes if same_build else pipeline + compiler.validator
     if (passes and not pipeline) or (heading and not can_run(compiler)):
         return None
     try:
@@ -151,4 +165,18 @@ def stored_case(reproducer: Reproducer, compiler: Compiler) -> Case | None:
     arguments = [v.name for op in functions_of(program)[:1] for v in op.regions[0].arguments]
     inputs = dict(zip(arguments, map(read_literal, literals), strict=False))
     round_trip = reproducer.kind is Kind.INVALID_OUTPUT
-    return Case(program, pipeline, inputs, bool(heading), round_trip, invocation.extra, text)
+    case = Case(program, pipeline, inputs, bool(heading), round_trip, invocation.extra, text)
+    return replace(case, culprit=reproducer.pass_name)
+
+
+def _with_needed_options(pipeline: Pipeline, compiler: Compiler) -> Pipeline:
+    """The options that make a pass's output runnable have other names in other releases."""
+
+    def respelled(step: Pass) -> Pass:
+        needs = row_of(step.name).needs.split()
+        if step.name not in compiler.passes or set(needs).isdisjoint(step.options.split()):
+            return step
+        chosen = [option for option in step.options.split() if option not in needs]
+        return replace(step, options=" ".join([needed_pass(step.name, compiler).options, *chosen]))
+
+    return tuple(map(respelled, pipeline))

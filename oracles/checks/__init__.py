@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ir.discovery import modules_of
 from oracles.case import Failure, Observation
+from oracles.unchecked import EXCUSES
 
 _CHECKS: list[Callable[[Observation], Failure | None]] = [
     module.check for module in modules_of(__name__)
@@ -12,6 +13,8 @@ _CHECKS: list[Callable[[Observation], Failure | None]] = [
 
 def diagnose(seen: Observation) -> Failure | None:
     """The most severe thing that went wrong."""
+    if not EXCUSES.isdisjoint(seen.unchecked):
+        return None
     worst = None
     for check in _CHECKS:
         failure = check(seen)

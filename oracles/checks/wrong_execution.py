@@ -2,7 +2,8 @@
 
 from oracles.case import Evidence, Failure, Observation
 from oracles.kinds import Kind
-from oracles.spec.interpreter import first_difference
+
+_DIES, _CHANGED = "dies when run", "value changed when run"
 
 
 def check(seen: Observation) -> Failure | None:
@@ -10,10 +11,14 @@ def check(seen: Observation) -> Failure | None:
         return None
     run, actual, log = seen.execution
     if actual is None:
-        key, difference = "dies when run", "the compiled code crashes or does not end"
-    elif found := first_difference(run.expected, actual):
-        key, difference = "value changed when run", found
+        key, difference = _DIES, "the compiled code crashes or does not end"
+    elif found := seen.execution.difference:
+        key, difference = _CHANGED, found
     else:
         return None
     evidence = Evidence(run, actual or (), difference)
     return Failure(Kind.WRONG_RESULT, key, difference, log, evidence=evidence)
+
+
+def was_run(failure: Failure) -> bool:
+    return failure.signature in (_DIES, _CHANGED)

@@ -8,20 +8,14 @@ from pathlib import Path
 
 from ir.errors import InputError
 from oracles.driver.passes import (
+    Invocation,
     Pass,
     PassInfo,
-    Pipeline,
     parse_pipeline,
     pipeline_text,
     walk_pipeline,
 )
 from oracles.passes import row_of
-
-
-@dataclass(frozen=True)
-class Invocation:
-    pipeline: Pipeline
-    extra: tuple[str, ...]  # the other flags, each one argument
 
 
 @dataclass(frozen=True)
@@ -79,7 +73,8 @@ def read_flags(arguments: Sequence[str], passes: Mapping[str, PassInfo]) -> Invo
     """Split arguments into passes and other flags, leaving out files and harness flags."""
     stages: list[Pass | str] = []  # a pass's own flag, or the text of a whole pipeline
     extra = [f"@{Path(name[1:]).absolute()}" for name in arguments if name.startswith("@")]
-    for flag in _flags(arguments, passes):
+    files: list[str] = []
+    for flag in _flags(arguments, passes, files):
         if flag.name in _PIPELINE_FLAGS:
             stages.append(flag.value or "")
         elif flag.name in passes:
@@ -91,11 +86,12 @@ def read_flags(arguments: Sequence[str], passes: Mapping[str, PassInfo]) -> Invo
             extra.append(str(flag))
 
     if all(isinstance(stage, Pass) for stage in stages):
-        return Invocation(tuple(s for s in stages if isinstance(s, Pass)), tuple(extra))
-    text = _join(stages)
-    if (pipeline := parse_pipeline(text)) is None:
-        return Invocation((), (*extra, f"--pass-pipeline={text}"))
-    return Invocation(pipeline, tuple(extra))
+        pipeline = tuple(stage for stage in stages if isinstance(stage, Pass))
+    elif (parsed := parse_pipeline(text := _join(stages))) is None:
+        raise InputError(f"malformed pass pipeline '{text}'")
+    else:
+        pipeline = tuple(replace(step, has_flag=step.name in passes) for step in parsed)
+    return Invocation(pipeline, tuple(extra), tuple(files))
 
 
 def _join(stages: Sequence[Pass | str]) -> str:
@@ -114,11 +110,14 @@ def _join(stages: Sequence[Pass | str]) -> str:
     return f"builtin.module({','.join(filter(str.strip, parts))})"
 
 
-def _flags(arguments: Sequence[str], passes: Mapping[str, PassInfo]) -> Iterator[_Flag]:
+def _flags(
+    arguments: Sequence[str], passes: Mapping[str, PassInfo], files: list[str]
+) -> Iterator[_Flag]:
     remaining = iter(arguments)
     for argument in remaining:
         name, equals, value = argument.lstrip("-").partition("=")
         if not argument.startswith("-") or not name:
+            files += [argument] * (not argument.startswith("@"))
             continue
         flag = _Flag(name, value if equals else None)
         if not equals and name not in passes and _TAKES_VALUE.fullmatch(name):
@@ -134,7 +133,7 @@ def check_untrusted(arguments: Sequence[str], passes: Mapping[str, PassInfo]) ->
     for argument in arguments:
         if argument.startswith("@"):
             raise _refusal(argument, "it reads more flags from another file")
-    for flag in _flags(arguments, passes):
+    for flag in _flags(arguments, passes, []):
         if flag.name in _PIPELINE_FLAGS:
             try:
                 steps = list(walk_pipeline(flag.value or ""))

@@ -2,20 +2,33 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TypeAlias
+
+_MODULE, _FUNCTION = "builtin.module", "func.func"
 
 
 @dataclass(frozen=True)
 class Pass:
     name: str
     options: str = ""  # as written inside the braces
-    nested: bool = False  # runs inside func.func
+    nested: bool = False  # runs inside its anchors, and not on the module
     lossy: bool = False  # the user says that it may change values
+    anchors: tuple[str, ...] = (_FUNCTION,)  # outermost first
+    has_flag: bool = True  # a plugin's pass can only be named in a pipeline
 
 
 Pipeline: TypeAlias = tuple[Pass, ...]
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """What a user's arguments ask of a compiler."""
+
+    pipeline: Pipeline = ()
+    extra: tuple[str, ...] = ()  # the other flags, each one argument
+    files: tuple[str, ...] = field(default=(), compare=False)  # the words that are not flags
 
 
 @dataclass(frozen=True)
@@ -23,8 +36,15 @@ class PassInfo:
     options: dict[str, tuple[str, ...] | None]  # () for a boolean, an enum's choices, None for text
     is_pipeline: bool
 
+    def known(self, options: str) -> str:
+        """Those of the options that this release of the pass has."""
+        return " ".join(word for word in options.split() if self._takes(*word.split("=", 1)))
 
-_MODULE, _FUNCTION = "builtin.module", "func.func"
+    def _takes(self, option: str, value: str | None = None) -> bool:
+        choices = self.options.get(option)
+        return option in self.options and (not choices or value in choices)
+
+
 _NAME = re.compile(r"\s*([\w.-]+)\s*")
 _OPTION_TOKEN = re.compile(r""""[^"]*"|'[^']*'|[{}]""")
 
@@ -38,33 +58,28 @@ _HELP_AFTER_PASSES = re.compile(r"  --?\w|Generic Options:")
 def pipeline_text(pipeline: Pipeline) -> str:
     """What goes inside `builtin.module(...)`."""
     parts = []
-    for nested, passes in groupby(pipeline, key=lambda step: step.nested):
+    for anchors, passes in groupby(pipeline, key=lambda step: step.anchors * step.nested):
         text = ",".join(f"{p.name}{{{p.options}}}" if p.options else p.name for p in passes)
-        parts.append(f"{_FUNCTION}({text})" if nested else text)
+        parts.append("(".join((*anchors, text)) + ")" * len(anchors))
     return ",".join(parts)
 
 
 def to_flags(pipeline: Pipeline) -> tuple[str, ...]:
-    if any(step.nested for step in pipeline):
+    if any(step.nested or not step.has_flag for step in pipeline):
         return (f"--pass-pipeline={_MODULE}({pipeline_text(pipeline)})",)
     return tuple(f"--{p.name}={p.options}" if p.options else f"--{p.name}" for p in pipeline)
 
 
 def parse_pipeline(text: str) -> Pipeline | None:
-    """Read a pipeline, with or without its outer module.
-
-    None if it is malformed, or nests in any way but functions within the one module.
-    """
+    """Read a pipeline, with or without its outer module. None if it is malformed."""
     try:
         steps = list(walk_pipeline(text))
     except ValueError:
         return None
     pipeline = []
     for anchors, name, options in steps:
-        inner = anchors[1:] if anchors[:1] == (_MODULE,) else anchors
-        if inner not in ((), (_FUNCTION,)):
-            return None
-        pipeline.append(Pass(name, options, nested=bool(inner)))
+        inner = anchors[1:] if anchors[:1] in ((_MODULE,), ("any",)) else anchors
+        pipeline.append(Pass(name, options, bool(inner), anchors=inner or Pass.anchors))
     return tuple(pipeline)
 
 

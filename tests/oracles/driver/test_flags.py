@@ -48,9 +48,9 @@ def test_a_plugins_path_survives_the_change_of_folder(passes, tmp_path, monkeypa
     assert extra == (f"--load-pass-plugin={tmp_path}/a.so",)
 
 
-def test_an_inexpressible_pipeline_stays_whole(passes):
+def test_a_pipeline_keeps_its_nesting(passes):
     flag = "--pass-pipeline=builtin.module(any(cse))"
-    assert read_flags([flag], passes) == Invocation((), (flag,))
+    assert to_flags(read_flags([flag], passes).pipeline) == (flag,)
 
 
 @pytest.mark.parametrize("anchor", ["func.func", "any"])

@@ -35,17 +35,21 @@ def test_spaces_are_ignored():
 @pytest.mark.parametrize(
     "text",
     [
-        "builtin.module(gpu.module(cse))",
-        "builtin.module(builtin.module(cse))",
-        "builtin.module(any(cse))",
         "builtin.module(cse",
         "cse)",
         "cse{a",
         "cse sccp",
     ],
 )
-def test_inexpressible(text):
+def test_malformed(text):
     assert parse_pipeline(text) is None
+
+
+@pytest.mark.parametrize(
+    "text", ["gpu.module(gpu.func(cse,sccp))", "builtin.module(cse)", "any(cse)"]
+)
+def test_any_nesting_is_kept(text):
+    assert pipeline_text(parse_pipeline(f"builtin.module({text})")) == text
 
 
 @pytest.mark.parametrize("release", [16, 17, 19, 20, 21, 22])

@@ -1,0 +1,160 @@
+"""Works out what a pipeline's output computes: by the interpreter if it can, or else by a run."""
+
+import math
+from collections.abc import Hashable, Iterable
+from itertools import islice
+
+from ir.edit import values_in
+from ir.parser import ParseError, parse
+from ir.program import Op, Program
+from ir.spelling import lift
+from ir.types import Tensor
+from oracles import harness
+from oracles.case import Case, Execution, Observation
+from oracles.driver.alone import Backend
+from oracles.driver.outcomes import Accepted
+from oracles.driver.runner import can_run, operations_in
+from oracles.execution import Subject, execute_all
+from oracles.inputs import MAX_ELEMENTS, Run, predictable_runs
+from oracles.meaning import functions_of, has_one_meaning, is_tolerated, lossy_pass
+from oracles.passes import is_lowering
+from oracles.spec.interpreter import EvaluationError, Malformed, Unpredictable, evaluate
+from oracles.spec.operators import OPERATORS
+from oracles.unchecked import Unchecked
+
+_MAX_RUNS = 60
+_Reason = tuple[Unchecked, str]
+
+
+class _Expectations:
+    """The runs of each function, worked out once for all the pipelines that a program meets."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, tuple[list[Run], list[EvaluationError]]] = {}
+
+    def runs(self, seen: Observation, function: Op) -> list[Run]:
+        """If there are none, the observation is told why."""
+        case = seen.case
+        key = id(function), id(case.inputs), case.attempts
+        if key not in self._known:
+            errors: list[EvaluationError] = []
+            runs = predictable_runs(case.program, function, case.inputs, case.attempts, errors)
+            self._known[key] = list(islice(runs, _MAX_RUNS)), errors
+        found, errors = self._known[key]
+        if not found:
+            seen.unchecked.update([_why_no_run(case, errors)])
+        return found
+
+
+def compare_all(observations: Iterable[Observation], backend: Backend) -> None:
+    """For the cases whose output was read again. Each gets a result, or the reason for none."""
+    expectations, subjects = _Expectations(), []
+    for seen in observations:
+        assert isinstance(seen.compiled, Accepted)
+        case, output = seen.case, seen.compiled.output
+        lowers = any(is_lowering(step.name) for step in case.pipeline)
+        if reason := _why_not_comparable(seen):
+            seen.unchecked.update([reason])
+        elif lowers and not case.executed:
+            seen.unchecked[Unchecked.NOT_RUN] = ""
+        elif (obstacle := _interpret(seen, output, expectations, lowers)) is None:
+            continue
+        elif not case.executed:
+            seen.unchecked[Unchecked.OUTPUT_NOT_MODELLED] = obstacle
+        elif not can_run(seen.compiler):
+            seen.unchecked[Unchecked.NO_RUNNER] = ""
+        elif runs := _callable_runs(seen, expectations):
+            subjects.append(Subject(seen, output, runs))
+    execute_all(subjects, backend)
+
+
+def _why_not_comparable(seen: Observation) -> _Reason | None:
+    if name := lossy_pass(seen.case.pipeline):
+        return Unchecked.LOSSY, name
+    if not has_one_meaning(seen.verdict):
+        first = min(seen.verdict.violations, key=lambda violation: is_tolerated(violation.rule))
+        return Unchecked.INVALID_INPUT, f"{first.op.name}: {first.message}"
+    return None if functions_of(seen.case.program) else (Unchecked.NO_RESULT, "")
+
+
+def _why_no_run(case: Case, errors: list[EvaluationError]) -> _Reason:
+    if errors and isinstance(errors[-1], Unpredictable | Malformed):
+        is_invalid = isinstance(errors[0], Malformed)
+        return Unchecked.INVALID_INPUT if is_invalid else Unchecked.UNPREDICTABLE, str(errors[0])
+    types = [value.type for value in values_in(case.program.ops) if isinstance(value.type, Tensor)]
+    largest = max((math.prod(size or 1 for size in type.shape or ()) for type in types), default=0)
+    if largest > MAX_ELEMENTS:
+        return Unchecked.TOO_LARGE, f"a tensor of {largest} elements"
+    return Unchecked.NOT_MODELLED, str(errors[-1]) if errors else "the type of an argument"
+
+
+def _callable_runs(seen: Observation, expectations: _Expectations) -> list[Run]:
+    runs = expectations.runs(seen, functions_of(seen.case.program)[0])
+    if runs and not runs[0].expected:
+        seen.unchecked[Unchecked.NO_RESULT] = ""
+    elif runs and not harness.can_call(runs[0]):
+        seen.unchecked[Unchecked.TYPE_NOT_RUNNABLE] = ""
+    else:
+        return runs
+    return []
+
+
+def _interpret(
+    seen: Observation, output: str, expectations: _Expectations, lowers: bool
+) -> str | None:
+    """Gives what keeps the interpreter from saying what the output computes, if anything does."""
+    case = seen.case
+    if case.executed and (foreign := _foreign(output)):
+        return foreign
+    try:
+        after = lift(parse(output))
+    except ParseError as error:
+        return str(error)
+    if _outline(after) == _outline(case.program):
+        return None
+    for function in functions_of(case.program):
+        obstacle, compared = None, False
+        for run in expectations.runs(seen, function):
+            try:
+                actual = evaluate(after, run.function, tuple(run.inputs.values()))
+                seen.interpretation, compared = Execution(run, actual, ""), True
+            except Malformed as error:
+                if lowers:  # The spec does not say what other dialects allow.
+                    seen.interpretation = None
+                    return str(error)
+                seen.interpretation = Execution(run, None, str(error))
+            except EvaluationError as error:
+                obstacle = str(error)
+                continue
+            if seen.interpretation.is_wrong:
+                return None
+        # A private function may be inlined and removed. It was compared through its callers.
+        if obstacle and not compared and function.attributes.get("sym_visibility") != "private":
+            return obstacle
+    return None
+
+
+def _foreign(output: str) -> str | None:
+    """An operation that only a run can give a meaning to. Saves parsing lowered code."""
+    names = operations_in(output) - OPERATORS.keys()
+    return min((name for name in names if not name.startswith(("tosa.", "func."))), default=None)
+
+
+def _outline(program: Program) -> Hashable:
+    """Equal for programs that differ only in names and in the order of pure operations."""
+    return tuple([_outline_of(op, {}) for op in program.ops])
+
+
+def _outline_of(op: Op, outlines: dict[str, int]) -> int:
+    parts: list[Hashable] = [op.name, *[outlines.get(value.name) for value in op.operands]]
+    # As text, since Python hashes -1 and -2 alike.
+    parts.append(repr(sorted(op.attributes.items())) if op.attributes else "")
+    for region in op.regions:
+        for position, argument in enumerate(region.arguments):
+            outlines[argument.name] = hash((position, argument.type, *parts))
+        inner = [(_outline_of(child, outlines), child) for child in region.ops]
+        parts += [outline for outline, child in inner if not child.results]
+    outline = hash(tuple(parts))
+    for position, result in enumerate(op.results):
+        outlines[result.name] = hash((outline, position, result.type))
+    return outline
