@@ -110,6 +110,9 @@ def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None
         for seen in observations
         if isinstance(seen.verified, Accepted) and (seen.case.pipeline or seen.case.round_trip)
     ]
+    for seen in ready:  # A flaky failure is tried again with the same observation.
+        seen.reread = seen.interpretation = seen.execution = None
+        seen.unchecked.clear()
     for (pipeline, flags), group in _grouped(ready, lambda c: (c.pipeline, c.extra_flags)):
         only_validates = bool(pipeline) and all(map(is_validation, pipeline))
         unverified = shortcut_flags(pipeline) if backend.takes_shortcuts else ()
