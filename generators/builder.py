@@ -51,6 +51,9 @@ class Builder:
         # Most folders need all their operands to be splats, so a program has many or few.
         self._splat_percent = choices.pick((100, 100, 50, 0))
         self._has_zero_points = choices.percent(55)
+        self._stores_zero_points = choices.percent(50)  # as plain integers, beside quantized data
+        # A lowering may have one path for all parameters constant, and one for none.
+        self._variable_percent = choices.pick((25, 25, 100)) if off_spec_forms else 0
         self._visible: list[Value] = []
         self._numbers = count()
 
@@ -115,13 +118,15 @@ class Builder:
             self.off_spec_forms
             and not self.depth
             and self.scope.release > 20
-            and self.choices.percent(25)
+            and self.choices.percent(self._variable_percent)
         ):
             return self.argument(type, data)
         return self.constant(type, data)
 
     def zero_point(self, element: str) -> Value:
         kind, bits, low, high = describe(element)
+        if kind == "quantized" and self._stores_zero_points:
+            element = storage(element)
         if bits == 8 and kind != "float" and self._has_zero_points and self.choices.percent(70):
             return self.parameter(element, self.choices.pick((1, low, high, 5, low + 100)))
         return self.parameter(element, 0.0 if kind == "float" else 0)
@@ -131,6 +136,11 @@ class Builder:
 
     def nan_mode(self) -> Enum:
         return self.choices.pick(_NAN_MODES) if self.scope.release >= 20 else _NAN_MODES[0]
+
+    def local_bound(self) -> dict[str, Attribute]:
+        """The attribute, which is optional, or nothing."""
+        is_written = self.scope.release >= 18 and self.choices.percent(30)
+        return {"local_bound": self.choices.percent(60)} if is_written else {}
 
     def emit(
         self,

@@ -82,8 +82,8 @@ def _off_spec(choices: Choices, generator: Generator, listed: Signature, element
 def begin(b: Builder, off_spec_types: bool = False) -> Value:
     """Adds any operator, on new inputs."""
     choices = b.choices
-    generator = choices.pick(_menu(b.scope))
-    signature = choices.pick(_signatures(generator.name, b.scope.release))
+    generator = choices.deal(_menu(b.scope))
+    signature = choices.deal(_signatures(generator.name, b.scope.release))
     if off_spec_types:
         signature = _off_spec(choices, generator, signature, choices.pick(ELEMENTS))
     rank = min(choices.pick(_RANKS), b.scope.max_rank)
@@ -91,6 +91,23 @@ def begin(b: Builder, off_spec_types: bool = False) -> Value:
         rank = generator.ranks.start
     x = b.tensor(b.sizes(rank), signature.operands[generator.main_operand])
     return generator.generate(b, generator.name, x, signature)
+
+
+def input_for(b: Builder, name: str, rank: int, off_spec_types: bool) -> Value:
+    """A new main input for this operator."""
+    listed = b.choices.pick(_signatures(name, b.scope.release))
+    element = listed.operands[GENERATORS[name].main_operand]
+    return b.tensor(b.sizes(rank), b.choices.pick(ELEMENTS) if off_spec_types else element)
+
+
+def apply(b: Builder, name: str, x: Value) -> Value:
+    """Adds this operator, in types that the spec lists if it has any for `x`."""
+    generator, release, element = GENERATORS[name], b.scope.release, element_of(x)
+    listed = _signatures(name, release, element)
+    signature = b.choices.pick(listed or _signatures(name, release))
+    if not listed:
+        signature = _off_spec(b.choices, generator, signature, element)
+    return generator.generate(b, name, x, signature)
 
 
 def extend(b: Builder, x: Value, off_spec_types: bool = False, kin: int = Style.kin) -> Value:

@@ -8,6 +8,7 @@ from generators.choices import Choices
 from generators.dynamic_types import hide_sizes
 from generators.faults import inject
 from generators.graph import begin, extend
+from generators.idioms import idioms_in
 from generators.registry import GENERATORS, full_name
 from generators.style import Scope, Style
 from ir.attributes import Dense
@@ -19,6 +20,7 @@ from ir.types import Tensor
 modules_of("generators.operators")
 
 MAX_LENGTH = 50
+_DEAD_PERCENT = 5  # of graphs: they have an operator whose result nothing uses
 
 
 class Sample(NamedTuple):
@@ -67,8 +69,9 @@ def _graph(
     if style.long and choices.below(1000) >= 1000 - style.long:
         length = choices.between(5, MAX_LENGTH)
 
-    results = [begin(b, off_spec_types)]
-    for _ in range(length - 1):
+    idioms = idioms_in(scope) if length > 1 and choices.percent(style.kin // 4) else ()
+    results = [choices.pick(idioms)(b, off_spec_types) if idioms else begin(b, off_spec_types)]
+    for _ in range(length - (2 if idioms else 1)):
         source = choices.pick(results) if choices.percent(15) else results[-1]
         results.append(extend(b, source, off_spec_types, style.kin))
 
@@ -80,4 +83,6 @@ def _graph(
         for value in op.results
         if isinstance(value.type, Tensor) and (value.name not in used or choices.percent(10))
     ]
+    if length > 1 and choices.percent(_DEAD_PERCENT):
+        extend(b, results[-1], off_spec_types)
     return b, function("f", tuple(b.arguments), tuple(b.ops), tuple(returned))

@@ -77,7 +77,7 @@ def convolution(b: Builder, name: str, x: Value, types: Signature) -> Value:
     attributes = _pads_and_strides(windows)
     attributes["dilation"] = Array(tuple([window.dilation for window in windows]))
     attributes["acc_type"] = _accumulator(types)
-    return b.emit(name, operands, types.results[0], attributes)
+    return b.emit(name, operands, types.results[0], attributes | b.local_bound())
 
 
 @generates("transpose_conv2d", 4, weight=4)
@@ -95,7 +95,7 @@ def transpose_convolution(b: Builder, name: str, x: Value, types: Signature) -> 
     outputs = choices.between(1, 3)
     operands = _weighted(b, x, (outputs, *(w.kernel for w in windows), channels), outputs, types)
     attributes = _pads_and_strides(windows, "out_pad") | {"acc_type": _accumulator(types)}
-    return b.emit(name, operands, types.results[0], attributes)
+    return b.emit(name, operands, types.results[0], attributes | b.local_bound())
 
 
 @generates("avg_pool2d max_pool2d", 4, weight=4)
@@ -152,6 +152,6 @@ def fft(b: Builder, name: str, x: Value, types: Signature) -> Value:
     if any(size & size - 1 for size in image):
         x = b.tensor((batch, b.choices.pick((2, 1, 4)), b.choices.pick((2, 1, 4))), element)
     if name == "tosa.rfft2d":
-        return b.emit(name, (x,), element)
+        return b.emit(name, (x,), element, b.local_bound())
     operands = x, b.tensor(sizes_of(x), element)
-    return b.emit(name, operands, element, {"inverse": b.choices.percent(50)})
+    return b.emit(name, operands, element, {"inverse": b.choices.percent(50)} | b.local_bound())

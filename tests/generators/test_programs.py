@@ -89,6 +89,14 @@ def test_every_operator_is_generated_and_graphs_grow_long():
     assert max(len(program.ops[-1].regions[0].ops) for program in programs) >= MAX_LENGTH
 
 
+def test_a_batch_leaves_out_no_operator():
+    style = replace(VALID, lengths=(1,), long=0)
+    count = sum(generator.weight for generator in GENERATORS.values())
+    programs = [s.program for s in islice(generate_many(seeded(0), SCOPE, style), 2 * count)]
+    seen = {op.name for program in programs for op in walk(program.ops)}
+    assert GENERATORS.keys() <= seen
+
+
 def test_an_unknown_operator_is_refused():
     with pytest.raises(InputError, match=r"no generator for tosa\.reshap$"):
         scope_of(GENERATORS, 22, ["reshap"])
@@ -107,7 +115,8 @@ def one_fault_away():
     pairs, intricate = (
         [],
         ["rescale", "resize", "resize", "cond_if", "conv2d"] * 3
-        + ["table", "mul", "clamp", "slice_shape"] * 3,
+        + ["table", "mul", "clamp", "slice_shape"] * 3
+        + ["concat"],
     )
     for names in [*families.values(), *([name] for name in intricate)]:
         for sample in islice(generate_many(choices, scope_of(GENERATORS, 22, names), style), 250):
