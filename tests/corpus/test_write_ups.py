@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -82,3 +83,8 @@ def test_every_exported_wrong_result_fails(environment, mlir_opt, tmp_path):
     said = subprocess.run(lit, env=environment, capture_output=True, text=True).stdout
     assert re.findall(r"^([A-Z]+): export", said, re.M) == ["FAIL"] * len(wrong)
     assert "command not found" not in said
+
+
+def test_the_page_of_findings_is_up_to_date():
+    script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/findings_page.py"))
+    assert script["PAGE"].read_text() == script["page"](), "run benchmarks/findings_page.py"
