@@ -13,6 +13,7 @@ from oracles.passes import is_lowering
 
 HANG_SECONDS = 10
 _REFUSAL = "failed to legalize|'tosa"  # how a lowering declines an operator
+_END_OF_LINE = "$}}"  # ends each CHECK of a case that checks whole lines
 _DIRECTIVE = re.compile(rf"\s*//.*({LIT_KEYWORDS}|CHECK|expected-(error|warning|remark|note))")
 
 
@@ -126,7 +127,7 @@ def _wrong_result(reproducer: Reproducer, command: str, program: list[str]) -> l
 
 def _past_the_sizes(reproducer: Reproducer) -> str:
     """Older cases check only the elements, which the line of sizes before them may match."""
-    if "CHECK-NEXT" in reproducer.case or not reproducer.difference:
+    if _END_OF_LINE in reproducer.case or not reproducer.difference:
         return reproducer.case
     types = (literal.rpartition(" : ")[2] for literal in reproducer.difference.expected)
 

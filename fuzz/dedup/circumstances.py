@@ -4,14 +4,15 @@ This reads the stored reproducer alone, so it holds for the findings of older co
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from functools import lru_cache
 
 from corpus.records import Reproducer
 from fuzz.reduction.step import main_ops, parameters_of
 from ir.attributes import Dense
-from ir.edit import is_constant, values_in
+from ir.edit import constants_in, is_constant, values_in
 from ir.parser import ParseError, parse
 from ir.program import Op, Program, Value, walk
 from ir.spelling import lift
@@ -51,6 +52,8 @@ class Reading:
     ops: tuple[Op, ...] = ()  # those that do something, or else the constants
     data: tuple[Value, ...] = ()  # the tensors that they take, less their parameters
     on_constants: bool = False  # all of the data comes from constants
+    constants: Mapping[str, Dense] = field(default_factory=dict)  # by name
+    arguments: tuple[str, ...] = ()  # the names of the function's
 
 
 def program_text(reproducer: Reproducer) -> str:
@@ -99,7 +102,10 @@ def _read(text: str, rule: str | None) -> Reading:
     found = [circumstance for circumstance in holds if holds[circumstance]]
     circumstance = max([*found, *_of_shapes(program), *_of_rule(rule, ops)])
     on_constants = bool(data) and all(value.name in constants for value in data)
-    return Reading(circumstance, ops, tuple(data), on_constants)
+    arguments = tuple(v.name for f in functions_of(program)[:1] for v in f.regions[0].arguments)
+    return Reading(
+        circumstance, ops, tuple(data), on_constants, constants_in(program.ops), arguments
+    )
 
 
 def _is_resource(constant: Op) -> bool:

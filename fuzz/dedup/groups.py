@@ -22,6 +22,7 @@ from ir.types import Tensor
 from oracles.case import Failure, Observation
 from oracles.checks.false_reject import SILENT
 from oracles.kinds import Kind
+from oracles.passes import is_later
 from oracles.spec.operators import OPERATORS
 from oracles.spec.rules import Layer
 
@@ -84,6 +85,8 @@ def group_of(reproducer: Reproducer) -> str:
         if reproducer.pass_name and (rule.startswith(_SHARED_RULES) or ".inferred-" in rule):
             return f"{place}: missing checks of {'-1 sizes' if '.inferred-' in rule else rule}"
         return _missing_checks(place, reproducer.ops)
+    if is_later(place):  # By then there are no TOSA operators, and many give the same loops.
+        return f"{place}: {reproducer.kind.replace('-', ' ')}"
     reading = read(reproducer)
     circumstance = reading.circumstance
     if circumstance is Circumstance.INVALID:  # Once the verifier rejects it, no pass will see it.

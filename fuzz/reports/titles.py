@@ -3,16 +3,20 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 
 from corpus.records import Reproducer
 from fuzz.dedup.circumstances import Circumstance, Reading, failure_summary, read
 from fuzz.reports.faults import fault_of
+from fuzz.triage.arguments import read_literal
 from ir.elements import describe
+from ir.parser import ParseError
 from ir.program import Value
 from ir.types import Tensor
 from oracles.checks.false_reject import SILENT
 from oracles.diagnostics import split_operator
 from oracles.kinds import Kind
+from oracles.passes import is_later
 
 _TITLE_LENGTH = 140
 # Reduction ends at these types whenever it can, so they say nothing about the bug.
@@ -42,7 +46,7 @@ def _sentence(reproducer: Reproducer, summary: str) -> str:
     if reproducer.kind is Kind.MISSING_CHECK:
         fault = fault_of(reproducer.rule or "")
         return f"{place} accepts {ops} with {fault}" if place else f"{ops} verifier accepts {fault}"
-    subject = _subject(reproducer, ops)
+    subject = "lowered " * is_later(place or "") + _subject(reproducer, ops)
     match reproducer.kind:
         case Kind.CRASH:
             reason = f": {summary}" if ": " in summary else ""  # A bare signal says little.
@@ -85,7 +89,26 @@ def _wrong_result(reproducer: Reproducer, summary: str, subject: str) -> str:
         if expected != actual:
             return f"miscompiles {subject}: gives {actual}, not {expected}"
     values = _VALUES.search(difference.first)
-    return f"miscompiles {subject}" + (f": gives {values[2]}, not {values[1]}" if values else "")
+    if not values:
+        return f"miscompiles {subject}"
+    given = _single_values(read(reproducer), difference.inputs)
+    gives = f"{_listed(given)} give{'s' * (len(given) == 1)}" if 0 < len(given) < 3 else "gives"
+    return f"miscompiles {subject}: {gives} {values[2]}, not {values[1]}"
+
+
+def _single_values(reading: Reading, inputs: Sequence[str]) -> list[str]:
+    """The value of each operand, if each holds only one."""
+    known, numbers = dict(reading.constants), []
+    for name, literal in zip(reading.arguments, inputs, strict=False):
+        with suppress(ParseError, KeyError):
+            known[name] = read_literal(literal[:_TITLE_LENGTH])
+    for name, _ in reading.data:
+        dense = known.get(name)
+        if dense is None or len(set(map(repr, dense.values))) != 1:
+            return []
+        number = dense.values[0]
+        numbers.append(f"{number:g}" if isinstance(number, float) else str(number))
+    return numbers
 
 
 def _listed(names: Sequence[str]) -> str:
