@@ -12,7 +12,7 @@ _LEFT_OUT = (
 _SANITIZER_OPTIONS = {
     b"ASAN_OPTIONS": b"detect_leaks=0",
     b"LSAN_OPTIONS": b"detect_leaks=0",
-    b"UBSAN_OPTIONS": b"print_stacktrace=1",
+    b"UBSAN_OPTIONS": b"print_stacktrace=1:halt_on_error=1",  # A batch blames only what ends it.
 }
 _POINTER_BYTES = 8
 _BLOCK_BYTES = 1 << 15

@@ -45,4 +45,5 @@ int main(int argc, const char **argv) {
   llvm::InitLLVM handler(argc, argv, true);
 #endif
   demo::fold(argv[1], argc);
+  return 0;
 }
