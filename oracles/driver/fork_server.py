@@ -1,12 +1,13 @@
 """Forks a stock LLVM tool in place of starting it.
 
-The tool is started once, as `tool @FILE`, and stopped with ptrace where it looks for that response
-file. By then it has loaded its libraries and registered its passes, but has parsed no flag. Each
-run writes its flags to the file, and makes the stopped process clone itself.
+The tool is started once, as `tool @FILE SLOT...`, and stopped with ptrace where it looks for that
+empty response file. By then it has loaded its libraries and registered its passes, but has read no
+other argument. Each run makes it clone itself, and writes its flags over the clone's last slots.
+
+The flags cannot go in the file: LLVM frees those after parsing, while MLIR still points into them.
 """
 
 import os
-import re
 import signal
 import subprocess
 import weakref
@@ -35,7 +36,8 @@ from oracles.driver.stack_names import CaughtStack, StackNames
 _CLONE, _SETSID = 56, 112
 _CLONE_PTRACE, _CLONE_PARENT = 0x2000, 0x8000
 _START_LIMITS = Limits(cpu_seconds=30)
-_SPECIAL = re.compile(r"""[\s'"\\]""")
+_SLOTS, _SLOT_BYTES = 64, 4096
+_NO_EFFECT = "--rng-seed=0"  # Every LLVM tool has this flag, and this is its default.
 
 
 class CannotFork(Exception):
@@ -63,15 +65,17 @@ class ForkServer:
         self.close = weakref.finalize(self, _close_if_owner, os.getpid(), cleanup)
         try:
             self.workspace = Workspace(cleanup)
-            flags = scratch_folder(cleanup) / "flags"
-            self._flags = cleanup.enter_context(flags.open("wb", buffering=0))
+            self._response_file = scratch_folder(cleanup) / "empty"
+            self._response_file.touch()
             self.process = self._start(program, variables, cleanup)
             self._entry = self._run_to_response_file()
+            self._end_of_slots = self.process.end_of_arguments
+            self._fill_slots(self.process, [_NO_EFFECT] * _SLOTS)
             self.regions = code_regions(self.process.pid)
             self._names = StackNames(self.regions)
             self._skip_old_exit_handlers()
             trial = self.run(["--version"], "", _START_LIMITS)
-            if trial is None or trial.returncode != 0 or not trial.stdout:
+            if trial is None or trial.returncode != 0 or trial.stderr or not trial.stdout:
                 raise CannotFork("a forked copy did not print its version")
         except BaseException as error:
             self.close()
@@ -91,12 +95,11 @@ class ForkServer:
         debugger: Debugger | None = None,
     ) -> Completed | None:
         """None if this run needs a process of its own."""
-        if not all(flags):  # A response file cannot hold an empty argument.
+        if len(flags) > _SLOTS or any(len(os.fsencode(flag)) >= _SLOT_BYTES for flag in flags):
             return None
         try:
             self.workspace.reset(stdin)
-            self._write_flags(flags)
-            completed = self._fork(limits, debugger)
+            completed = self._fork(flags, limits, debugger)
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):  # Someone killed the server, or removed its folder.
@@ -107,11 +110,11 @@ class ForkServer:
     def _start(self, program: str, variables: Mapping[str, str], cleanup: ExitStack) -> Tracee:
         # Otherwise each child would look up again every library function that it calls.
         variables = {**variables, "LD_BIND_NOW": "1"}
+        slots = [_NO_EFFECT.ljust(_SLOT_BYTES - 1, "0")] * _SLOTS
         try:
             with fixed_addresses():
-                started = self.workspace.spawn(
-                    [program, f"@{self._flags.name}"], variables, preexec_fn=trace_me
-                )
+                argv = [program, f"@{self._response_file}", *slots]
+                started = self.workspace.spawn(argv, variables, preexec_fn=trace_me)
         except subprocess.SubprocessError as error:
             raise CannotFork("ptrace is not allowed") from error
         started.returncode = 0  # Keeps `subprocess` from waiting for it.
@@ -123,7 +126,7 @@ class ForkServer:
 
     def _run_to_response_file(self) -> Registers:
         """The registers on entry to the first system call that names the file."""
-        process, path = self.process, os.fsencode(self._flags.name) + b"\0"
+        process, path = self.process, bytes(self._response_file) + b"\0"
         with Watchdog(ProcessTree(process.pid), self.workspace.outputs, _START_LIMITS):
             try:
                 while True:
@@ -133,7 +136,7 @@ class ForkServer:
                     if path in (process.read(at, len(path)) for at in (entry.rdi, entry.rsi)):
                         break
             except ProcessLookupError as error:
-                raise CannotFork("it does not take flags from a response file") from error
+                raise CannotFork("it does not read a response file") from error
         if process.thread_count > 1:
             raise CannotFork("it starts threads before it reads its flags")
         if any(output.tell() for output in self.workspace.outputs):
@@ -151,12 +154,13 @@ class ForkServer:
             self.process.call(on_exit, exit_now)
             self.process.call(at_exit, flush)
 
-    def _write_flags(self, flags: Sequence[str]) -> None:
-        quoted = os.fsencode("\n".join([_SPECIAL.sub(r"\\\g<0>", flag) for flag in flags]) + "\n")
-        os.pwrite(self._flags.fileno(), quoted, 0)
-        self._flags.truncate(len(quoted))
+    def _fill_slots(self, process: Tracee, flags: Sequence[str]) -> None:
+        for place, flag in enumerate(flags, -len(flags)):
+            process.write(self._end_of_slots + place * _SLOT_BYTES, os.fsencode(flag) + b"\0")
 
-    def _fork(self, limits: Limits, debugger: Debugger | None) -> Completed | None:
+    def _fork(
+        self, flags: Sequence[str], limits: Limits, debugger: Debugger | None
+    ) -> Completed | None:
         # As a child of this process, it is reaped here and its CPU time is counted here.
         how = _CLONE_PARENT | _CLONE_PTRACE | signal.SIGCHLD
         child = Tracee(self.process.system_call(self._entry, _CLONE, how))
@@ -166,6 +170,7 @@ class ForkServer:
             child.system_call(self._entry, _SETSID)
             janitor.watch(child.pid)
             cap_file_size(child.pid, limits)
+            self._fill_slots(child, flags)
             if debugger:
                 debugger.attach(child)
             child.registers = before_system_call(self._entry)
@@ -201,9 +206,8 @@ class ForkServer:
 
     def _as_if_given(self, flags: Sequence[str], completed: Completed) -> Completed:
         """A crash's log quotes the command line."""
-        quoted = " ".join([f'"{flag}"' if " " in flag else flag for flag in flags])
-        stderr = completed.stderr.replace(f" @{self._flags.name}", f" {quoted}".rstrip())
-        return replace(completed, stderr=stderr)
+        unused = f" @{self._response_file}" + f" {_NO_EFFECT}" * (_SLOTS - len(flags))
+        return replace(completed, stderr=completed.stderr.replace(unused, ""))
 
 
 def _close_if_owner(owner: int, cleanup: ExitStack) -> None:

@@ -128,6 +128,12 @@ class Tracee:
         return len(list(Path(f"/proc/{self.pid}/task").iterdir()))
 
     @property
+    def end_of_arguments(self) -> int:
+        """The address after the last string of `argv`: field 49 of its stat file."""
+        after_name = Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b") ")[2]
+        return int(after_name.split()[49 - 3])
+
+    @property
     def registers(self) -> Registers:
         registers = Registers()
         _request(_GETREGS, self.pid, ctypes.addressof(registers))

@@ -1,4 +1,4 @@
-// A tool that takes one flag, directly or from a response file, and does what no release does.
+// A tool that looks for a response file, obeys its last flag, and does what no release does.
 #define main faults_main
 #include "logs/faults.cpp"
 #undef main
@@ -9,12 +9,8 @@
 #include <unistd.h>
 
 int main(int argc, const char **argv) {
-  char word[64] = "";
-  if (argv[1][0] == '@')
-    fscanf(fopen(argv[1] + 1, "r"), "%63s", word);
-  else
-    strcpy(word, argv[1]);
-  std::string flag = word;
+  if (argv[1][0] == '@') access(argv[1] + 1, R_OK);
+  std::string flag = argv[argc - 1];
 
   if (flag == "--version") return !puts("1.0");
   if (flag == "spin") for (volatile int n = 0;; n = 1);
@@ -29,6 +25,6 @@ int main(int argc, const char **argv) {
       sleep(99);
     return flag == "family" ? sleep(99) : 0;
   }
-  const char *arguments[] = {argv[0], word, nullptr};
+  const char *arguments[] = {argv[0], argv[argc - 1], nullptr};
   return faults_main(2, arguments);
 }

@@ -80,6 +80,8 @@ def test_a_forked_run_prints_what_a_plain_one_does(mlir_opt, release):
     for flags, text in (
         (["--canonicalize"], FINE),
         (["--cse"], "not MLIR"),
+        (["--canonicalize=max-iterations=3 top-down=false", "--cse", ""], FINE),
+        (["--canonicalize=max-iterations=3 top-down=false", "--cse"], FINE),
         (["--no-such-flag"], FINE),
         (["--pass-pipeline=builtin.module(\n\t\"a b\\c' d)"], FINE),
         (["--tosa-to-tensor"], DIES_IN_A_PASS),
@@ -108,6 +110,12 @@ def test_each_kind_of_crash_reads_the_same_by_both_routes(stand_in, flags, fault
     assert plain.crash.reason == reason
     for _ in range(2):
         assert outcome_of(route.server.run([fault], "", USUAL)).crash == plain.crash
+
+
+def test_more_flags_than_a_server_has_room_for(mlir_opt):
+    route = forked(mlir_opt(22))
+    for flags in (["--cse"] * 100, [f"--pass-pipeline=builtin.module({' ' * 5000}cse)"]):
+        assert route.run(flags, FINE, USUAL).stdout.startswith("module")
 
 
 def test_the_tools_own_trap_kills_it(stand_in):
