@@ -13,6 +13,7 @@ from generators.pipelines import Recipe
 from generators.programs import Sample, generate_many
 from generators.registry import full_name
 from generators.style import Scope
+from generators.surroundings import surround
 from oracles.case import Case
 from oracles.driver.compiler import Compiler
 from oracles.driver.passes import Pipeline
@@ -57,8 +58,13 @@ def _cases(
     if recipe.passes and not pipeline:
         return
     is_run = recipe.executed and any(is_lowering(step.name) for step in pipeline)
-    has_old_forms = compiler.spelling.release < TOSA_1 and not recipe.executed
-    for index, (program, inputs) in enumerate(samples):
+    has_old_forms = compiler.spelling.release < TOSA_1 and not (
+        recipe.executed or recipe.surrounded
+    )
+    # Moving an operator, or whatever an unknown pass does, need not change any type.
+    is_thorough = recipe.surrounded or any(step.name not in TABLE for step in pipeline)
+    for index, sample in enumerate(samples):
+        program, inputs = surround(sample, choices) if recipe.surrounded else sample
         yield Case(
             in_old_forms(program, compiler.spelling, choices) if has_old_forms else program,
             pipeline,
@@ -66,7 +72,7 @@ def _cases(
             recipe.executed,
             extra_flags=recipe.given.extra,
             attempts=_INPUT_SETS_TO_RUN if is_run else _INPUT_SETS,
-            thorough=index % _THOROUGH_EVERY == 0 or any(s.name not in TABLE for s in pipeline),
+            thorough=is_thorough or index % _THOROUGH_EVERY == 0,
         )
 
 

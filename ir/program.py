@@ -40,7 +40,7 @@ class Program:
 
 
 CONSTANTS = frozenset({"tosa.const", "tosa.const_shape", "arith.constant"})
-TERMINATORS = frozenset({"func.return", "tosa.yield"})
+TERMINATORS = frozenset({"func.return", "tosa.yield", "scf.yield"})
 
 
 def function(

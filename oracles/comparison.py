@@ -1,9 +1,11 @@
 """Works out what a pipeline's output computes: by the interpreter if it can, or else by a run."""
 
+import marshal
 import math
 from collections.abc import Hashable, Iterable
 from itertools import islice
 
+from ir.attributes import Attribute, Dense
 from ir.edit import values_in
 from ir.parser import ParseError, parse
 from ir.program import Op, Program
@@ -38,7 +40,14 @@ class _Expectations:
         key = id(function), id(case.inputs), case.attempts
         if key not in self._known:
             errors: list[EvaluationError] = []
-            runs = predictable_runs(case.program, function, case.inputs, case.attempts, errors)
+            runs = predictable_runs(
+                case.program,
+                function,
+                case.inputs,
+                case.attempts,
+                errors,
+                seen.compiler.target.version,
+            )
             self._known[key] = list(islice(runs, _MAX_RUNS)), errors
         found, errors = self._known[key]
         if not found:
@@ -112,11 +121,13 @@ def _interpret(
         return str(error)
     if _outline(after) == _outline(case.program):
         return None
-    for function in functions_of(case.program):
+    for function in _entry_points(case.program):
         obstacle, compared = None, False
         for run in expectations.runs(seen, function):
             try:
-                actual = evaluate(after, run.function, tuple(run.inputs.values()))
+                actual = evaluate(
+                    after, run.function, tuple(run.inputs.values()), seen.compiler.target.version
+                )
                 seen.interpretation, compared = Execution(run, actual, ""), True
             except Malformed as error:
                 if lowers:  # The spec does not say what other dialects allow.
@@ -128,10 +139,15 @@ def _interpret(
                 continue
             if seen.interpretation.is_wrong:
                 return None
-        # A private function may be inlined and removed. It was compared through its callers.
-        if obstacle and not compared and function.attributes.get("sym_visibility") != "private":
+        if obstacle and not compared:
             return obstacle
     return None
+
+
+def _entry_points(program: Program) -> list[Op]:
+    """A pass may change a private function to suit its callers."""
+    functions = functions_of(program)
+    return [op for op in functions if op.attributes.get("sym_visibility") != "private"] or functions
 
 
 def _foreign(output: str) -> str | None:
@@ -145,10 +161,16 @@ def _outline(program: Program) -> Hashable:
     return tuple([_outline_of(op, {}) for op in program.ops])
 
 
+def _as_text(attribute: Attribute) -> Hashable:
+    """Not the value itself, since Python hashes -1 and -2 alike, and 0.0 and -0.0."""
+    if isinstance(attribute, Dense):
+        return attribute.type, marshal.dumps(attribute.values, 2)  # far faster than repr
+    return repr(attribute)
+
+
 def _outline_of(op: Op, outlines: dict[str, int]) -> int:
     parts: list[Hashable] = [op.name, *[outlines.get(value.name) for value in op.operands]]
-    # As text, since Python hashes -1 and -2 alike.
-    parts.append(repr(sorted(op.attributes.items())) if op.attributes else "")
+    parts += [(name, _as_text(value)) for name, value in sorted(op.attributes.items())]
     for region in op.regions:
         for position, argument in enumerate(region.arguments):
             outlines[argument.name] = hash((position, argument.type, *parts))

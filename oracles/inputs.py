@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from random import Random
 
 from ir.attributes import Dense
@@ -11,8 +12,10 @@ from ir.program import Op, Program, Value
 from ir.types import Tensor
 from oracles.samples import FLAVOURS, POOL_SIZE, Flavour, extremes, sample
 from oracles.spec.interpreter import EvaluationError, Result, Unsupported, evaluate
+from oracles.spec.target import Version
 
-MAX_ELEMENTS = 1 << 18
+MAX_ELEMENTS = 1 << 18  # of an input that has to be made up
+_SEED_VALUES = 64
 _SIZES = (1, 2, 3, 4, 5, 6)
 
 
@@ -31,23 +34,25 @@ def predictable_runs(
     given: Mapping[str, Dense],
     attempts: int,
     errors: list[EvaluationError] | None = None,
+    version: Version = Version.DRAFT,
 ) -> Iterator[Run]:
     """The given inputs first, then others with new values and new dynamic sizes.
 
     `errors` collects why an attempt gave no run.
     """
     name, arguments = str(function.attributes["sym_name"]), function.regions[0].arguments
-    if not all(map(can_be_filled, arguments)):
-        return
     random = None  # Seeded from the case, so that judging it again gives the same answer.
     for attempt in range(attempts if arguments else 1):
         if attempt == 0 and all(_fits(given.get(a.name), a) for a in arguments):
             inputs = {argument.name: given[argument.name] for argument in arguments}
+        elif not all(map(can_be_filled, arguments)):
+            return
         else:
-            random = random or Random(repr((arguments, list(given.values())[:1])))
+            first = [data.values[:_SEED_VALUES] for data in islice(given.values(), 1)]
+            random = random or Random(repr((arguments, first)))
             inputs = _draw(arguments, given, random, ("edge",) if attempt % 2 else FLAVOURS)
         try:
-            yield Run(name, inputs, evaluate(program, name, tuple(inputs.values())))
+            yield Run(name, inputs, evaluate(program, name, tuple(inputs.values()), version))
         except EvaluationError as error:
             if errors is not None:
                 errors.append(error.with_traceback(None))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ir.syntax import custom_core as core
+from ir.syntax import custom_scf as scf
 from ir.syntax import custom_tosa as tosa
 from ir.syntax.opaque import read_opaque
 from ir.syntax.reader import Parts, Reader
@@ -29,6 +30,10 @@ _READERS: dict[str, Callable[[Reader, str], Parts]] = {
     "arith.constant": core.read_constant,
     **{f"arith.{name}": core.read_arithmetic for name in _ARITHMETIC},
     **{f"arith.{name}": core.read_cast for name in _CASTS},
+    "arith.select": scf.read_select,
+    "scf.for": scf.read_for,
+    "scf.if": scf.read_if,
+    "scf.yield": core.read_terminator,
     "tensor.cast": core.read_cast,
     "tensor.collapse_shape": core.read_reassociation,
     "tensor.dim": core.read_dim,

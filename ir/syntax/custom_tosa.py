@@ -53,7 +53,7 @@ def _read_clause(scanner: Scanner, key: str) -> Attribute:
     return value
 
 
-def _read_bindings(reader: Reader) -> list[tuple[Use, Use]]:
+def read_bindings(reader: Reader) -> list[tuple[Use, Use]]:
     """`(%inner = %outer, ...)`, if it is there."""
     scanner = reader.scanner
     bindings = []
@@ -67,7 +67,7 @@ def _read_bindings(reader: Reader) -> list[tuple[Use, Use]]:
 
 def read_cond_if(reader: Reader, name: str) -> Parts:
     scanner = reader.scanner
-    uses = [reader.use(), *(outer for _, outer in _read_bindings(reader))]
+    uses = [reader.use(), *(outer for _, outer in read_bindings(reader))]
     types: tuple[Type, ...] = (UNKNOWN_TYPE,)
     if scanner.accept(":"):  # from release 22
         types = (read_type(scanner), *(read_type_list(scanner) if scanner.at("(") else ()))
@@ -88,7 +88,7 @@ def _with_yield(block: Block) -> Block:
 
 def read_while_loop(reader: Reader, name: str) -> Parts:
     scanner = reader.scanner
-    bindings = _read_bindings(reader)
+    bindings = read_bindings(reader)
     scanner.expect(":")
     inputs, results = read_signature(scanner)
     operands = reader.resolve([outer for _, outer in bindings], inputs)

@@ -29,6 +29,7 @@ from oracles.spec.values import (
     Unpredictable,
     Unsupported,
     check_count,
+    tensor,
 )
 
 __all__ = [
@@ -231,6 +232,20 @@ class _Run:
                     self.spend()
                     operands = self.block(op.regions[1], operands)
                 return operands
+            case "scf.if":
+                return self.block(op.regions[0 if _holds(operands[0]) else 1], ())
+            case "scf.for":
+                (lower, upper, step), carried = (
+                    (x.values.item() for x in operands[:3]),
+                    operands[3:],
+                )
+                if step < 1:
+                    raise Unpredictable("the step is not positive")
+                for counter in range(lower, upper, step):
+                    self.spend()
+                    index = tensor("index", np.array(counter))
+                    carried = self.block(op.regions[0], [index, *carried])
+                return carried
             case "func.call":
                 self.spend()
                 return self.call(site.functions[callee_name(site)], operands)

@@ -157,7 +157,8 @@ def test_failures(failure, program):
 
 
 def test_every_operator_is_evaluated_or_run_by_the_interpreter():
-    rest = {OPERATORS[name].family for name in OPERATORS.keys() - EVALUATORS.keys() - {"func.call"}}
+    run = EVALUATORS.keys() | {"func.call", "scf.for", "scf.if"}
+    rest = {OPERATORS[name].family for name in OPERATORS.keys() - run}
     assert rest == {"control_flow", "variable", "custom"}
 
 
