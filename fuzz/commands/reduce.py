@@ -21,8 +21,8 @@ from fuzz.triage.inputs import BugReport, read_report
 from fuzz.triage.stages import pipelines_for, with_room
 from ir.errors import InputError
 from oracles.driver.compiler import Compiler
-from oracles.driver.flags import Invocation
 from oracles.driver.outcomes import Accepted, outcome_of
+from oracles.driver.passes import Invocation
 
 
 def reduce(

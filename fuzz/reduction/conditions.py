@@ -10,8 +10,7 @@ from pathlib import Path
 
 from ir.errors import InputError
 from oracles.driver.compiler import Compiler
-from oracles.driver.flags import Invocation
-from oracles.driver.passes import to_flags
+from oracles.driver.passes import Invocation, to_flags
 from oracles.driver.process import Limits, execute
 
 _OPERATION = re.compile(r"'([a-z_]\w*\.[\w.]+)'")

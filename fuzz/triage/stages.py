@@ -8,7 +8,8 @@ from fuzz.triage.inputs import BugReport
 from fuzz.triage.run_lines import Command, Stage, given_command, tool_name
 from ir.errors import InputError
 from oracles.driver.compiler import Compiler
-from oracles.driver.flags import Invocation, check_untrusted, read_flags
+from oracles.driver.flags import check_untrusted, read_flags
+from oracles.driver.passes import Invocation
 
 _LONG_TEXT = 1 << 16
 _SECONDS_A_CHARACTER = 2e-6

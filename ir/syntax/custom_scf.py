@@ -49,4 +49,6 @@ def read_select(reader: Reader, name: str) -> Parts:
     attributes = read_optional_dictionary(reader.scanner)
     reader.scanner.expect(":")
     *condition, type = read_types(reader.scanner)
-    return Parts(name, reader.resolve(uses, [*(condition or ["i1"]), type, type]), (type,), attributes)
+    return Parts(
+        name, reader.resolve(uses, [*(condition or ["i1"]), type, type]), (type,), attributes
+    )

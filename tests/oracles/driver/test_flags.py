@@ -3,8 +3,8 @@ import shlex
 import pytest
 
 from ir.errors import InputError
-from oracles.driver.flags import Invocation, check_untrusted, read_flags
-from oracles.driver.passes import Pass, list_passes, to_flags
+from oracles.driver.flags import check_untrusted, read_flags
+from oracles.driver.passes import Invocation, Pass, list_passes, to_flags
 from oracles.driver.process import execute
 
 CSE = (Pass("cse"),)
