@@ -47,8 +47,8 @@ func.func @other_dialects(%t: tensor<4xf32>, %n: index) -> (tensor<4xf32>, i1) {
     %1 = math.absf %in : f32 loc(unknown)
     linalg.yield %1 : f32
   } -> tensor<4xf32>
-  %1 = scf.for %i = %n to %n step %n iter_args(%in = %0) -> tensor<4xf32> {
-    scf.yield %in : tensor<4xf32>
+  %1 = affine.for %i = %n to %n iter_args(%in = %0) -> tensor<4xf32> {
+    affine.yield %in : tensor<4xf32>
   }
   %less = arith.cmpi slt, %n, %n : index
   return %1, %less : tensor<4xf32>, i1
