@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from corpus.codec import dump_json, read_record
+from corpus.format1 import upgraded
 from corpus.records import Finding
 
 RECORD = "finding.json"
 CASE = "case.mlir"
-VARIANTS = "variants"
 _TEXT_FILES = {"case": CASE, "original": "original.mlir", "output": "output.txt"}
 
 
@@ -35,28 +35,36 @@ def vacant(path: Path) -> Path:
 
 
 def finding_folders(parent: Path) -> list[Path]:
-    """A folder with a case and no record counts, so that the loss is reported."""
-    entries = sorted(parent.iterdir(), key=str) if parent.is_dir() else []
-    return [entry for entry in entries if (entry / RECORD).exists() or (entry / CASE).exists()]
+    """Includes those that format 1 nested. A case with no record counts, to report the loss."""
+    folders = []
+    for entry in sorted(parent.iterdir(), key=str):
+        if (entry / RECORD).exists() or (entry / CASE).exists():
+            folders.append(entry)
+            if (entry / "variants").is_dir():
+                folders += finding_folders(entry / "variants")
+    return folders
 
 
-def read_finding(folder: Path) -> Finding:
-    def with_texts(fields: Any) -> object:
-        fields["reproducer"] = fields.pop("sighting")
+def read_finding(folder: Path, outer: Finding | None = None) -> Finding:
+    """`outer` is the finding whose folder this one is in."""
+
+    def complete(fields: Any) -> object:
+        if "sighting" in fields:
+            fields = upgraded(fields, outer)
         for field, name in _TEXT_FILES.items():
             fields["reproducer"][field] = (folder / name).read_bytes().decode(errors="replace")
         return fields
 
-    return read_record(Finding, folder / RECORD, with_texts)
+    return read_record(Finding, folder / RECORD, complete)
 
 
 def changed_files(folder: Path, finding: Finding, before: Finding | None = None) -> dict[Path, str]:
     """What to write into a folder that holds `before`, for it to hold `finding`."""
     fields = asdict(finding)
-    fields["sighting"] = fields.pop("reproducer")
+    del fields["variants"]
     files = {}
     for field, name in _TEXT_FILES.items():
-        text = fields["sighting"].pop(field)
+        text = fields["reproducer"].pop(field)
         if before is None or text != getattr(before.reproducer, field):
             files[folder / name] = text
     return files | {folder / RECORD: dump_json(fields)}

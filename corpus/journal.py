@@ -7,7 +7,7 @@ which the next holder of the lock finishes if it must.
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -63,13 +63,14 @@ class Journal:
                 self._finish()
             yield
 
-    def commit(self, files: Mapping[Path, str], moves: Sequence[tuple[Path, Path]] = ()) -> None:
-        """Renames the folders in `moves`, in order, then writes `files`. Needs the lock."""
+    def commit(self, files: Mapping[Path, str]) -> None:
+        """Needs the lock."""
         try:
-            if len(files) == 1 and not moves:
+            if len(files) == 1:
                 self._replace_one(*next(iter(files.items())))
             else:
-                self._stage(files, moves)
+                for path, text in files.items():
+                    _write(self._staging / "files" / path.relative_to(self._root), encode(text))
                 self._staging.rename(self._committed)
                 self._finish()
         finally:
@@ -79,15 +80,8 @@ class Journal:
         _write(self._staging / path.name, encode(text))
         _move(self._staging / path.name, path)
 
-    def _stage(self, files: Mapping[Path, str], moves: Sequence[tuple[Path, Path]]) -> None:
-        for path, text in files.items():
-            _write(self._staging / "files" / path.relative_to(self._root), encode(text))
-        if moves:
-            names = [[str(path.relative_to(self._root)) for path in move] for move in moves]
-            _write(self._staging / "moves.json", encode(json.dumps(names)))
-
     def _finish(self) -> None:
-        moves = self._committed / "moves.json"
+        moves = self._committed / "moves.json"  # left by release 0.2.0, if it was killed
         for names in json.loads(moves.read_bytes()) if moves.exists() else ():
             source, target = (self._root / name for name in names)
             if not all(p.resolve().is_relative_to(self._root.resolve()) for p in (source, target)):

@@ -1,5 +1,6 @@
 """What a corpus holds."""
 
+import hashlib
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -8,7 +9,11 @@ from oracles.kinds import Kind
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def short_id(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="backslashreplace")).hexdigest()[:10]
 
 
 class State(StrEnum):
@@ -42,7 +47,7 @@ class Reproducer:
     """One failure, confirmed in a process of its own and reduced."""
 
     kind: Kind
-    signature: str  # equal for two reproducers of one cause
+    signature: str  # on the build that it was found on
     title: str
     ops: tuple[str, ...]
     rule: str | None
@@ -55,26 +60,39 @@ class Reproducer:
     compiler_identity: str
     seed: int | None = None
     difference: Difference | None = None
-    alias: str | None = None  # a second signature; reproducers that share it have one cause
+    failure: str = ""  # the crash site, message or rule that a replay must meet again, if known
     reproduction_rate: float = 1.0  # below 1 for a flaky failure
     compiler_version: str = ""  # all that `--version` prints
 
 
 @dataclass(frozen=True)
 class Finding:
+    """One signature. The corpus adds `count`, `last_seen` and `variants` up as it reads."""
+
     id: str
-    reproducer: Reproducer  # the one whose case is kept
-    signatures: tuple[str, ...]  # every one that means this finding, on any build
-    ops: tuple[str, ...]  # every operator that it has been seen on
+    reproducer: Reproducer
     state: State
     first_seen: str  # ISO 8601, UTC
     last_seen: str
     count: int
     note: str = ""  # the reason or link given with `mark`
-    releases: dict[str, Status] = field(default_factory=dict)  # by compiler label
-    regression: bool = False  # an older compiler passes the case that a newer one fails
-    # After a split: the operator lists to which a signature is confined. See `grouping`.
-    only_on: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    marked: str = ""  # when `mark` last set the state
+    releases: dict[str, Status] = field(default_factory=dict)  # by compiler, oldest first
+    lines: dict[str, State] = field(default_factory=dict)  # the state on each tool and version
+    regression: bool = False  # an earlier build passed the case
+    last_good: str = ""  # that build
+    # What the build before the one that it was found on did with the case, if that is known.
+    on_last_build: Status | None = None
+    merged_into: str = ""  # an id
+    variants: tuple["Finding", ...] = ()  # the findings that are merged into this one
+    # From format 1: signatures and operators that it stood for without keeping a case.
+    former: tuple[str, ...] = ()
+
+    @property
+    def ops(self) -> tuple[str, ...]:
+        """Every operator that it has been seen on."""
+        ops = [op for each in (self, *self.variants) for op in each.reproducer.ops]
+        return tuple(dict.fromkeys(ops + [name for name in self.former if " " not in name]))
 
 
 @dataclass(frozen=True)
@@ -93,6 +111,23 @@ class DiagnosticCase:
 
 
 @dataclass(frozen=True)
+class Reached:
+    """How many of the basic blocks of a pass or a function were reached."""
+
+    name: str
+    reached: int
+    total: int
+
+
+@dataclass(frozen=True)
+class CoverageSummary:
+    reached: int
+    total: int
+    components: tuple[Reached, ...]  # by pass, or other part of the compiler
+    functions: tuple[Reached, ...]  # those with the most blocks not reached
+
+
+@dataclass(frozen=True)
 class RunSummary:
     started: str  # ISO 8601, UTC
     seconds: float
@@ -107,3 +142,17 @@ class RunSummary:
     operators: dict[str, int]
     rules: dict[str, int]
     passes: dict[str, int]
+    # The hash of each compiler's build, and of the last compiler's build in the run before.
+    builds: tuple[str, ...] = ()
+    last_build: str | None = None
+    baseline: str | None = None
+    broken: tuple[str, ...] = ()  # ids of findings that the last build, or the baseline, passed
+    hits: dict[str, int] = field(default_factory=dict)  # by finding id; 0 if it was only replayed
+    skipped: dict[str, int] = field(default_factory=dict)  # cases, by reason
+    suite_programs: int = 0  # how many of the suite's programs were run on a new build
+    suite_changed: int = 0  # how many of those had another outcome than on the last build
+    coverage: CoverageSummary | None = None
+
+    @property
+    def compiler_changed(self) -> bool:
+        return self.last_build is not None and self.last_build not in self.builds

@@ -1,17 +1,16 @@
 """The corpus: plain files with no index, so that two corpora merge by copying."""
 
-import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from corpus import grouping
+from corpus import format1, states
 from corpus.codec import dump_json, read_record
 from corpus.folders import (
     CASE,
-    VARIANTS,
     changed_files,
     finding_folders,
     folder_name,
@@ -19,13 +18,22 @@ from corpus.folders import (
     slug,
     vacant,
 )
-from corpus.grouping import ANY_OPS, Route, exact_route, short_id
+from corpus.history import History
 from corpus.journal import Journal, as_input_error
-from corpus.records import DiagnosticCase, Finding, Reproducer, RunSummary, State, now
-from corpus.variants import absorb, choose_variant, new_variant, variants_in
+from corpus.merging import choose_variant, head_of, with_variants
+from corpus.records import (
+    DiagnosticCase,
+    Finding,
+    Reproducer,
+    RunSummary,
+    State,
+    Status,
+    now,
+    short_id,
+)
 from ir.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 _MARKER = "corpus.json"
 _GITIGNORE = "/cache/\n/.lock\n/.stamp\n/.staging/\n/report.html\n/junit.xml\n"
 
@@ -40,11 +48,15 @@ class Corpus:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._journal = Journal(path)
+        self.journal = Journal(path)
         self._writable = os.access(path, os.W_OK)
         self._folders: dict[str, Path] = {}
-        self._owners: dict[Route, str] = {}
-        # The stamp changes whenever the two maps above do, which tells other processes to rescan.
+        self._records: dict[str, Finding] = {}  # as they are on disk
+        self._owners: dict[str, list[str]] = defaultdict(list)  # ids, by signature
+        self._variants: dict[str, list[str]] = defaultdict(list)  # ids, by their head's
+        self._history = History(())
+        self._is_current = False  # whether the files are in today's format
+        # The stamp changes with every record, which tells other processes to read them again.
         self._stamp_file = path / ".stamp"
         self._stamp: bytes | None = None
 
@@ -60,268 +72,257 @@ class Corpus:
                 raise InputError(
                     f"{path}: no corpus here; `tosafuzz run` makes one, and --corpus names another"
                 )
-            _check_format(path)
+            _format_of(path)
         corpus = cls(path)
         if create:
-            with corpus._journal.locked():
-                files = {
-                    path / _MARKER: dump_json(asdict(_Marker(FORMAT))),
-                    path / ".gitignore": _GITIGNORE,
-                }
-                if not (path / _MARKER).exists():
-                    corpus._journal.commit({p: t for p, t in files.items() if not p.exists()})
-                corpus._scan()
+            with corpus._writing():
+                pass
         return corpus
 
     # Findings
 
     def findings(self) -> list[Finding]:
-        """Regressions first, then by severity, then by id."""
+        """Regressions first, then by severity. A merged finding is among its head's variants."""
+        self._stamp = None  # Git and users change files without leaving a stamp.
         with self._reading():
-            return sorted(self._scan(), key=grouping.reading_order)
+            heads = [self._view(id) for id in self._records if head_of(id, self._records) == id]
+        return sorted(
+            heads, key=lambda f: (not states.is_regression(f), f.reproducer.kind.severity, f.id)
+        )
+
+    def every_finding(self) -> list[Finding]:
+        """Each in its own state, whether it is merged or not."""
+        with self._reading():
+            return [self._history.applied_to(record) for record in self._records.values()]
 
     def get(self, id_or_prefix: str) -> Finding:
         with self._reading():
-            return self._load(id_or_prefix)[1]
+            return self._view(self._resolve(id_or_prefix))
+
+    def owner(self, signature: str) -> Finding | None:
+        """The finding that was recorded with this signature."""
+        with self._reading():
+            return self._view(min(self._owners[signature])) if self._owners[signature] else None
+
+    def head(self, id: str) -> Finding:
+        """The finding itself, or the one that it is merged into."""
+        with self._reading():
+            return self._view(head_of(self._resolve(id), self._records))
 
     def case_path(self, finding: Finding) -> Path:
         if finding.id not in self._folders:
             self.get(finding.id)
         return self._folders[finding.id] / CASE
 
-    def record(self, reproducer: Reproducer) -> tuple[Finding, bool]:
-        """The finding that `reproducer` belongs to, and whether it is a new one."""
-        with self._journal.locked():
-            self._refresh()
-            owner = self._owner(exact_route(reproducer)) or self._owner(
-                (reproducer.signature, ANY_OPS)
-            )
-            by_alias = owner is None and reproducer.alias is not None
-            owner = self._owner((reproducer.alias or "", ANY_OPS)) if by_alias else owner
-            if owner is None:
-                finding = grouping.first_finding(reproducer, now())
-                folder = vacant(self.path / folder_name(finding))
-                self._regroup(changed_files(folder, finding))
-                self._index(folder, finding)
-                return finding, True
-            folder, before = self._load(owner)
-            finding = grouping.seen_again(before, reproducer, now())
-            if by_alias:
-                finding = replace(finding, signatures=(*finding.signatures, reproducer.signature))
-            if (by_alias or before.state is State.NEW) and grouping.is_better(reproducer, before):
-                finding = replace(finding, reproducer=reproducer)
-            spare = before.reproducer if finding.reproducer is reproducer else reproducer
-            self._save(folder, finding, before, new_variant(folder, finding, spare))
-            return finding, False
+    def record(
+        self, reproducer: Reproducer, known_as: str | None = None, last_good: str = ""
+    ) -> tuple[Finding, bool]:
+        """The finding with the reproducer's signature, and whether it is a new one.
 
-    def count(self, hits: Mapping[str, int]) -> None:
-        """Adds hits by signature. Those of an unknown signature are dropped."""
-        with self._journal.locked():
-            self._refresh()
-            for signature, more in hits.items():
-                if more and (owner := self._owner((signature, ANY_OPS))):
-                    folder, before = self._load(owner)
-                    finding = replace(before, count=before.count + more, last_seen=now())
-                    self._journal.commit(changed_files(folder, finding, before))
+        `known_as` is the id of a finding that has this signature on the reproducer's build.
+        `last_good` names an earlier build that passed the case.
+        """
+        with self._writing():
+            ids = [known_as] if known_as else self._owners[reproducer.signature]
+            if not all(id in self._folders and self._folders[id].exists() for id in ids):
+                self._scan()  # The user has deleted or renamed a folder.
+                ids = [id for id in ids if id in self._folders]
+            if not ids:
+                finding = self._first_finding(reproducer, last_good)
+                self._save(vacant(self.path / folder_name(finding)), finding)
+                return self._view(finding.id), finding.state is State.NEW
+            # Format 1 could split one signature by operator.
+            id = min(ids, key=lambda id: self._rank_as_owner(id, reproducer))
+            self._change(id, lambda old: _seen_again(old, reproducer))
+            return self._view(id), False
 
     def update(self, id: str, change: Callable[[Finding], Finding]) -> Finding:
-        """Applies `change` to the finding as it is on disk, with other processes kept out.
+        """Applies `change` to one finding, without its variants, with other processes kept out."""
+        with self._writing():
+            id = self._resolve(id)
+            self._change(id, change)
+            return self._view(id)
 
-        A case that it replaces is kept as a variant.
-        """
-        with self._journal.locked():
-            folder, before = self._load(id)
-            finding = replace(change(before), id=before.id)
-            if finding != before:
-                self._save(folder, finding, before, new_variant(folder, finding, before.reproducer))
-            return finding
+    def mark(self, id: str, state: State, note: str) -> Finding:
+        """Muting leaves the variants' own states alone, for when they are split off."""
+        with self._writing():
+            id = self._resolve(id)
+            for each in [id, *(() if state is State.MUTED else self._variants[id])]:
+                self._change(each, lambda old: states.marked(old, state, note))
+            return self._view(id)
 
     def merge(self, keep_id: str, other_id: str) -> Finding:
-        """Makes two findings one. The other becomes a variant, which `split` can bring back."""
-        with self._journal.locked():
-            (folder, keep), (other_folder, other) = self._load(keep_id), self._load(other_id)
-            if keep.id == other.id:
-                raise InputError(f"cannot merge {keep.id} with itself")
-            finding = grouping.joined(keep, other)
-            self._regroup(changed_files(folder, finding, keep), absorb(folder, other_folder))
-            self._unindex(other)
-            del self._folders[other.id]
-            self._index(folder, finding)
-            return finding
-
-    def variants(self, id: str) -> list[Finding]:
-        """The findings that `split` can make out of this one."""
-        with self._reading():
-            return list(variants_in(*self._load(id)).values())
-
-    def variant_cases(self, finding: Finding) -> dict[Path, Finding]:
-        """Each variant, by the path of its case."""
-        folder = self.case_path(finding).parent
-        if not (folder / VARIANTS).is_dir():
-            return {}
-        with self._reading():
-            found = variants_in(*self._load(finding.id))
-        return {path / CASE: variant for path, variant in found.items()}
+        """Shows one finding as a variant of another, until `split` undoes it."""
+        with self._writing():
+            keep, other = head_of(self._resolve(keep_id), self._records), self._resolve(other_id)
+            if keep == other:
+                raise InputError(f"cannot merge {keep} with itself")
+            self._change(other, lambda old: replace(old, merged_into=keep))
+            self._scan()
+            return self._view(keep)
 
     def split(self, id: str, op_or_variant: str) -> Finding:
-        """Makes a finding of the variant that has this operator, or this id."""
-        with self._journal.locked():
-            folder, group = self._load(id)
-            variants = variants_in(folder, group)
-            source = choose_variant(group, variants, op_or_variant)
-            variant = variants.pop(source)
-            remainder, finding = grouping.parted(group, variant, list(variants.values()))
-            target = vacant(self.path / source.name)
-            followers = [
-                (path, target / VARIANTS / path.name)
-                for path, other in variants.items()
-                if not grouping.takes(remainder, other.reproducer)
-            ]
-            self._regroup(
-                changed_files(folder, remainder, group) | changed_files(target, finding, variant),
-                [(source, target), *followers],
-            )
+        with self._writing():
+            variant = choose_variant(self._view(self._resolve(id)), op_or_variant)
+            self._change(variant.id, lambda old: replace(old, merged_into=""))
             self._scan()
-            return finding
+            return self._view(variant.id)
 
-    # Diagnostics and runs
+    # Diagnostics and runs. Their files are never changed, so two branches cannot conflict.
 
     def add_diagnostic(self, case: DiagnosticCase) -> None:
-        """Keeps the smallest case for each key and compiler."""
-        name = f"{slug(case.op)}-{short_id(case.key, case.compiler)}.json"
+        name = f"{slug(case.op)}-{short_id(dump_json(case))}.json"
         path = self.path / "diagnostics" / slug(case.compiler) / name
-        with self._journal.locked():
-            if not path.exists() or _size(case) < _size(read_record(DiagnosticCase, path)):
-                self._journal.commit({path: dump_json(asdict(case))})
+        with self.journal.locked():
+            self.journal.commit({path: dump_json(case)})
 
     def diagnostics(self) -> list[DiagnosticCase]:
-        paths = self.path.glob("diagnostics/*/*.json")
-        cases = [read_record(DiagnosticCase, path) for path in paths]
-        return sorted(cases, key=lambda case: (case.compiler, case.op, case.key))
+        """The smallest case for each key and compiler."""
+        cases = [read_record(DiagnosticCase, p) for p in self.path.glob("diagnostics/*/*.json")]
+        cases.sort(key=lambda case: (len(case.text), case.text), reverse=True)
+        smallest = {(case.compiler, case.op, case.key): case for case in cases}
+        return [smallest[key] for key in sorted(smallest)]
 
     def add_run(self, run: RunSummary) -> None:
-        text = dump_json(asdict(run))
+        text = dump_json(run)
         start = slug(run.started)
-        with self._journal.locked():
-            # The number orders runs that start within one second.
+        with self._writing():
+            # The number orders runs that start at the same moment.
             number = len(list(self.path.glob(f"runs/{start}-*.json")))
-            name = f"{start}-{number:03}-{short_id(text)}.json"
-            self._journal.commit({self.path / "runs" / name: text})
+            self._commit({self.path / "runs" / f"{start}-{number:03}-{short_id(text)}.json": text})
+            self._history = History(self.runs())
 
     def runs(self) -> list[RunSummary]:
         """Oldest first."""
         return [read_record(RunSummary, path) for path in sorted(self.path.glob("runs/*.json"))]
 
-    # The cache, which may be deleted at any time
-
-    def load_notes(self, name: str) -> object | None:
-        try:
-            notes: object = json.loads(self._cached("notes", name, ".json").read_bytes())
-        except (OSError, ValueError):
-            return None
-        return notes
-
-    def save_notes(self, name: str, json_value: object) -> None:
-        with self._journal.locked():
-            self._journal.commit({self._cached("notes", name, ".json"): json.dumps(json_value)})
-
-    def engine_inputs(self, name: str) -> Path:
-        folder = self._cached("inputs", name)
-        with self._journal.locked():
-            folder.mkdir(parents=True, exist_ok=True)
-        return folder
-
-    def _cached(self, section: str, name: str, suffix: str = "") -> Path:
-        return self.path / "cache" / section / f"{slug(name)}-{short_id(name)}{suffix}"
-
-    # The index in memory. Everything below needs the lock.
+    # The records in memory. Everything below needs the lock.
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        lock = self._journal.locked() if self._writable else nullcontext()
+        lock = self.journal.locked() if self._writable else nullcontext()
         with as_input_error(f"read the corpus {self.path}"), lock:
+            if self._stamp != self._read_stamp():
+                self._scan()
             yield
 
-    def _owner(self, route: Route) -> str | None:
-        if route in self._owners and not self._folders[self._owners[route]].exists():
-            self._scan()  # the user has deleted or renamed the folder
-        return self._owners.get(route)
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self.journal.locked():
+            if self._stamp != self._read_stamp():
+                self._scan()
+            if not self._is_current:
+                self._migrate()
+            yield
 
-    def _load(self, id_or_prefix: str) -> tuple[Path, Finding]:
-        self._refresh()
-        if id_or_prefix in self._folders:
-            matches = [id_or_prefix]
-        else:
-            matches = [id for id in self._folders if id_or_prefix and id.startswith(id_or_prefix)]
-        if not matches:
-            raise InputError(f"no finding '{id_or_prefix}' in {self.path}; see `tosafuzz list`")
-        if len(matches) > 1:
-            raise InputError(
-                f"'{id_or_prefix}' begins {len(matches)} ids, such as {matches[0]} and {matches[1]}"
-            )
-        folder = self._folders[matches[0]]
-        return folder, read_finding(folder)
+    def _migrate(self) -> None:
+        """Writes a new or older corpus in today's format, whole or not at all."""
+        files = {self.path / _MARKER: dump_json(_Marker(FORMAT))}
+        if not (self.path / _MARKER).exists() and not (self.path / ".gitignore").exists():
+            files[self.path / ".gitignore"] = _GITIGNORE
+        for id, record in self._records.items():
+            files |= changed_files(self._folders[id], record, record)
+        self._commit(files)
+        self._is_current = True
 
     def _read_stamp(self) -> bytes:
         return self._stamp_file.read_bytes() if self._stamp_file.exists() else b""
 
-    def _refresh(self) -> None:
-        if self._stamp != self._read_stamp():
-            self._scan()
-
-    def _scan(self) -> list[Finding]:
-        self._stamp, self._folders, self._owners = None, {}, {}
-        findings: dict[str, Finding] = {}
+    def _scan(self) -> None:
+        self._stamp, self._folders, self._records = None, {}, {}
+        self._is_current = _format_of(self.path) == FORMAT
+        self._history = History(self.runs())
+        self._owners.clear()
+        self._variants.clear()
+        found: dict[Path, Finding] = {}
         for folder in finding_folders(self.path):
-            finding = read_finding(folder)
-            if finding.id in findings:
-                finding = self._fold_copy(findings[finding.id], finding, folder)
-            findings[finding.id] = finding
-            self._index(self._folders.get(finding.id, folder), finding)
+            found[folder] = read_finding(folder, found.get(folder.parent.parent))
+        # Copying one corpus over another can bring a second folder for an id. What a user has
+        # said about the finding counts first, and then its age.
+        for folder, finding in sorted(found.items(), key=lambda item: _rank_as_copy(item[1])):
+            if finding.id not in self._records:
+                self._index(folder, finding)
+        for id in sorted(self._records):
+            if (head := head_of(id, self._records)) != id:
+                self._variants[head].append(id)
         self._stamp = self._read_stamp()
-        return list(findings.values())
-
-    def _fold_copy(self, first: Finding, copy: Finding, copy_folder: Path) -> Finding:
-        """Joins a finding that was copied in under another name. The two may share their hits."""
-        finding = replace(grouping.joined(first, copy), count=max(first.count, copy.count))
-        if self._writable:
-            folder = self._folders[first.id]
-            self._regroup(changed_files(folder, finding, first), absorb(folder, copy_folder))
-        return finding
-
-    def _save(
-        self, folder: Path, finding: Finding, before: Finding, variant: dict[Path, str]
-    ) -> None:
-        files = changed_files(folder, finding, before) | variant
-        if grouping.routes(finding) == grouping.routes(before):
-            self._journal.commit(files)
-        else:
-            self._regroup(files)
-            self._unindex(before)
-        if folder_name(finding) != folder_name(before):
-            target = vacant(self.path / folder_name(finding))
-            self._regroup({}, [(folder, target)])
-            folder = target
-        self._index(folder, finding)
 
     def _index(self, folder: Path, finding: Finding) -> None:
-        self._folders[finding.id] = folder
-        for route in grouping.routes(finding):
-            self._owners.setdefault(route, finding.id)
+        self._folders[finding.id], self._records[finding.id] = folder, finding
+        if finding.id not in self._owners[finding.reproducer.signature]:
+            self._owners[finding.reproducer.signature].append(finding.id)
 
-    def _unindex(self, finding: Finding) -> None:
-        for route in grouping.routes(finding):
-            if self._owners.get(route) == finding.id:
-                del self._owners[route]
+    def _resolve(self, prefix: str) -> str:
+        if prefix in self._records:
+            return prefix
+        matches = sorted(id for id in self._records if prefix and id.startswith(prefix))
+        if not matches:
+            raise InputError(f"no finding '{prefix}' in {self.path}; see `tosafuzz list`")
+        if len(matches) > 1:
+            raise InputError(
+                f"'{prefix}' begins {len(matches)} ids, such as {matches[0]} and {matches[1]}"
+            )
+        return matches[0]
 
-    def _regroup(self, files: Mapping[Path, str], moves: Sequence[tuple[Path, Path]] = ()) -> None:
-        """Commits a change to the routes, with a new stamp."""
+    def _view(self, id: str) -> Finding:
+        head, *variants = (
+            self._history.applied_to(self._records[each]) for each in (id, *self._variants[id])
+        )
+        return with_variants(head, variants)
+
+    def _rank_as_owner(self, id: str, reproducer: Reproducer) -> tuple[bool, bool, str]:
+        ops = self._records[id].reproducer.ops
+        return ops != reproducer.ops, id != short_id(reproducer.signature), id
+
+    def _first_finding(self, reproducer: Reproducer, last_good: str) -> Finding:
+        wholes = (f for f in self._records.values() if f.former and f.state is not State.FIXED)
+        parents = (f for f in wholes if not last_good and format1.was_part_of(reproducer, f))
+        whole = next(parents, None)
+        return Finding(
+            id=short_id(reproducer.signature),
+            reproducer=reproducer,
+            state=format1.inherited(whole) if whole else State.NEW,
+            first_seen=now(),
+            last_seen=now(),
+            count=1,
+            note=whole.note if whole else "",
+            lines={reproducer.compiler: State.KNOWN},
+            regression=bool(last_good),
+            last_good=last_good,
+            on_last_build=Status.PASSES if last_good else None,
+        )
+
+    def _change(self, id: str, change: Callable[[Finding], Finding]) -> None:
+        record = self._records[id]
+        before = self._history.applied_to(record)
+        if (after := change(before)) != before:
+            own = replace(after, id=id, count=record.count, last_seen=record.last_seen)
+            self._save(self._folders[id], own, record)
+
+    def _save(self, folder: Path, finding: Finding, before: Finding | None = None) -> None:
+        self._commit(changed_files(folder, finding, before if folder.exists() else None))
+        self._index(folder, finding)
+
+    def _commit(self, files: Mapping[Path, str]) -> None:
         stamp = os.urandom(8).hex()
-        self._journal.commit({**files, self._stamp_file: stamp}, moves)
+        self.journal.commit({**files, self._stamp_file: stamp})
         self._stamp = stamp.encode()
 
 
-def _check_format(path: Path) -> None:
+def _seen_again(finding: Finding, reproducer: Reproducer) -> Finding:
+    """If the finding's own case passes by now, the new one takes its place."""
+    line = reproducer.compiler
+    if states.state_on(finding, line) is State.FIXED:
+        finding = replace(finding, reproducer=reproducer)
+    return states.after_failing(finding, line)
+
+
+def _rank_as_copy(finding: Finding) -> tuple[bool, bool, str]:
+    is_annotated = bool(finding.marked or finding.note)
+    return not finding.merged_into, not is_annotated, finding.first_seen
+
+
+def _format_of(path: Path) -> int | None:
     # Listed before the marker is looked for, as another process may be creating the corpus.
     occupied = any(not entry.name.startswith(".") for entry in path.iterdir())
     if (path / _MARKER).exists():
@@ -331,9 +332,7 @@ def _check_format(path: Path) -> None:
                 f"{path}: the corpus has format {found}, and this tosafuzz reads up to {FORMAT}; "
                 "upgrade tosafuzz"
             )
-    elif occupied and not any(path.glob("*/finding.json")):
+        return found
+    if occupied and not any(path.glob("*/finding.json")):
         raise InputError(f"{path}: holds other things and is no corpus; name a new or empty folder")
-
-
-def _size(case: DiagnosticCase) -> tuple[int, str]:
-    return len(case.text), case.text
+    return None

@@ -20,6 +20,7 @@ COMMANDS = {
     "triage": "fuzz.commands.triage:triage",
     "reduce": "fuzz.commands.reduce:reduce",
     "replay": "fuzz.commands.run:replay",
+    "reproduce": "fuzz.commands.reproduce:reproduce",
     "list": "fuzz.commands.findings:list_findings",
     "show": "fuzz.commands.findings:show",
     "mark": "fuzz.commands.findings:mark",

@@ -36,12 +36,16 @@ def open_compilers(settings: Settings, say: Callable[[str], None]) -> list[Compi
     """Oldest first. Builds of one version keep the order in which they were named."""
     opened = [open_request(request, settings, say) for request in settings.mlir_opt or [None]]
     found = {compiler.identity: compiler for compiler in opened}
-    labels = [compiler.label for compiler in found.values()]
-    compilers = [
-        replace(c, label=f"{c.label}+{c.identity[:6]}") if labels.count(c.label) > 1 else c
-        for c in found.values()
+    return sorted(told_apart(list(found.values())), key=_age)
+
+
+def told_apart(compilers: Sequence[Compiler]) -> list[Compiler]:
+    """Builds with the same name get the start of their hash after it."""
+    names = [compiler.name for compiler in compilers]
+    return [
+        replace(c, given_name=f"{c.name}+{c.identity[:6]}") if names.count(c.name) > 1 else c
+        for c in compilers
     ]
-    return sorted(compilers, key=_age)
 
 
 def _age(compiler: Compiler) -> tuple[int, ...]:

@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+import shlex
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,6 +28,10 @@ class Settings:
     jobs: int | None = None
     engine: str = "random"
     ops: tuple[str, ...] = ()
+    passes: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    lossy: tuple[str, ...] = ()
+    baseline: str | None = None
     fail_on_new: bool = False
     scheduler: str | None = None
     seeds: tuple[Path, ...] = ()
@@ -111,6 +116,14 @@ def _names(value: object) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in names if name))
 
 
+def _flags(value: object) -> tuple[str, ...]:
+    """A list, or one string that is split as a shell would split it."""
+    try:
+        return tuple(map(_text, value if isinstance(value, list) else shlex.split(_text(value))))
+    except ValueError:
+        raise ValueError('a list of flags, such as ["--cse", "--canonicalize"]') from None
+
+
 def _engine(value: object) -> str:
     if value not in ENGINES:
         raise ValueError(f"one of {', '.join(ENGINES)}")
@@ -132,6 +145,10 @@ _PARSERS: dict[str, Callable[[object], object]] = {
     "jobs": _whole_number(1),
     "engine": _engine,
     "ops": _names,
+    "passes": lambda value: tuple(map(_text, value if isinstance(value, list) else [value])),
+    "flags": _flags,
+    "lossy": _names,
+    "baseline": lambda value: str(value) if type(value) is int else _text(value),
     "fail-on-new": _switch,
     "scheduler": _text,
     "seeds": lambda value: tuple(map(_path, _names(value))),

@@ -15,3 +15,8 @@ class Kind(StrEnum):
     def severity(self) -> int:
         """0 for the most severe."""
         return list(Kind).index(self)
+
+    @property
+    def is_fatal(self) -> bool:
+        """Whether the failure ends the compiler's process, and so the batch that it is in."""
+        return self in (Kind.CRASH, Kind.HANG)

@@ -1,7 +1,6 @@
 """The commands that read and annotate the corpus: list, show, mark, merge and split."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -109,7 +108,7 @@ def show(
     """
     store = open_corpus(corpus)
     finding = store.get(id)
-    variants = store.variants(finding.id)
+    variants = finding.variants
     group = group_of(finding.reproducer)
     related = in_order(
         other
@@ -163,7 +162,7 @@ def mark(
     if state is State.MUTED and not note:
         raise InputError(f'muting needs a reason or a link: tosafuzz mark {id} muted "REASON"')
     store = open_corpus(corpus)
-    finding = store.update(id, lambda old: replace(old, state=state, note=note or old.note))
+    finding = store.mark(id, state, note)
     _print_result(store, finding, json)
 
 
@@ -192,7 +191,7 @@ def split(
     corpus: CorpusOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Make a finding of its own out of a group's variant.
+    """Undo a merge: make a variant a finding of its own again.
 
     Example:
       tosafuzz split 3fa9 tosa.tile

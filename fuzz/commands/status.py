@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from corpus.store import Corpus
-from fuzz.campaign.planner import Tally
+from fuzz.campaign.plan import Tally
 from fuzz.reports.text import one_line
 from oracles.kinds import Kind
 
@@ -43,7 +43,7 @@ class Status:
         self._live.stop()
 
     def update(self, tally: Tally) -> None:
-        for id in tally.changes.new[len(self._new) :]:
+        for id in tally.new[len(self._new) :]:
             reproducer = self._corpus.get(id).reproducer
             self._new.append((reproducer.kind, one_line(reproducer.title)))
             if not self._on_terminal:

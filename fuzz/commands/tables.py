@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import typer
 
-from corpus.grouping import is_regression
 from corpus.records import Finding
+from corpus.states import is_regression
 from corpus.store import Corpus
 from fuzz.dedup.order import Item, items_of
 from fuzz.dedup.priority import Priority

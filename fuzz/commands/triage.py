@@ -2,26 +2,23 @@
 
 import shlex
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from corpus.grouping import exact_route
 from corpus.records import Finding, Reproducer, Status
 from corpus.store import Corpus
 from fuzz.commands.options import CompilersOption, CorpusOption, JsonOption
 from fuzz.commands.output import print_json, print_text
 from fuzz.commands.status import say
 from fuzz.compilers import open_compilers
-from fuzz.reports.as_json import case_json, finding_json
+from fuzz.reports.as_json import finding_json
 from fuzz.settings import load_settings
 from fuzz.triage import reproduce as logic
 from fuzz.triage.inputs import read_report, report_files
-from fuzz.triage.replay import Replayed, replay, with_answers
+from fuzz.triage.recording import record
 from ir.errors import InputError
-from oracles.driver.compiler import Compiler
 from oracles.spec.rules import RULES
 
 _WORDS = {Status.NOT_APPLICABLE: "cannot be spelled there"}
@@ -62,7 +59,7 @@ def triage(
             if json:
                 print_json({"kind": "none", "file": str(file), "error": str(error)})
             continue
-        recorded = [_record(store, reproducer, compilers) for reproducer in result.reproducers]
+        recorded = [record(store, reproducer, compilers) for reproducer in result.reproducers]
         reproduced |= bool(recorded)
         if json:
             print_json(_json(store, result, recorded) | {"file": str(file)})
@@ -74,19 +71,6 @@ def triage(
         raise typer.Exit(2 if unreadable else 1)
 
 
-def _record(
-    store: Corpus, reproducer: Reproducer, compilers: Sequence[Compiler]
-) -> tuple[Finding, bool]:
-    finding, is_new = store.record(reproducer)
-    answers = {
-        compiler.label: Replayed(Status.FAILS)
-        if compiler.identity == reproducer.compiler_identity
-        else replay(reproducer, compiler)
-        for compiler in compilers
-    }
-    return store.update(finding.id, lambda old: with_answers(old, answers)), is_new
-
-
 def _json(
     store: Corpus, result: logic.Triage, recorded: list[tuple[Finding, bool]]
 ) -> dict[str, object]:
@@ -94,17 +78,7 @@ def _json(
         return {"kind": "none", "remark": result.remark}
     (finding, is_new), *others = recorded
     also = [other.id for other, _ in others]
-    reproducer, path = _kept_form(store, finding, result.reproducers[0])
-    form = {} if reproducer is finding.reproducer else case_json(reproducer, reproducer.ops, path)
-    return finding_json(store, finding) | form | {"known": not is_new, "also": also}
-
-
-def _kept_form(store: Corpus, finding: Finding, reproducer: Reproducer) -> tuple[Reproducer, Path]:
-    """The finding's case that is most like the user's: its own, or a variant's."""
-    for path, variant in store.variant_cases(finding).items():
-        if exact_route(variant.reproducer) == exact_route(reproducer):
-            return variant.reproducer, path
-    return finding.reproducer, store.case_path(finding)
+    return finding_json(store, finding) | {"known": not is_new, "also": also}
 
 
 def _print(
@@ -121,7 +95,7 @@ def _print(
         ("known", "no" if is_new else known.strip()),
         *(("release", f"{label}: {_WORDS.get(s, s)}") for label, s in finding.releases.items()),
         ("flags", shlex.join(reproducer.flags) or "none"),
-        ("case", str(_kept_form(store, finding, reproducer)[1])),
+        ("case", str(store.case_path(finding))),
         *(("also found", f"{other.id}  {other.reproducer.title}") for other, _ in others),
         ("draft", f"tosafuzz show {finding.id} --markdown"),
         ("test", "tosafuzz export --to invalid.mlir"),

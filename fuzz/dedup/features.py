@@ -1,23 +1,20 @@
-"""What sets a known bug off, so that it can be recognized or avoided without reducing it again.
+"""The features of a case: what is special about each operator's types, sources and options.
 
-A reduced case keeps only the traits that its bug needs. A trigger is those traits.
+Reduction removes every feature that it can, so those of a reduced case are what its bug needs.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
 from enum import IntFlag, auto
 from functools import lru_cache
+from typing import NamedTuple
 
 from fuzz.reduction.step import main_ops, parameters_of
-from ir.attributes import Dense
+from ir.attributes import Dense, Enum
 from ir.elements import describe
 from ir.program import CONSTANTS, Op
 from ir.types import Tensor, Type
 from oracles.case import Failure, Observation
-from oracles.checks.crash import tells_the_place
-from oracles.checks.false_reject import SILENT
-from oracles.kinds import Kind
 from oracles.spec.operators import OPERATORS
 
 
@@ -42,13 +39,10 @@ RESULT_SHIFT = len(TypeTrait)
 CONSTANT, ALL_CONSTANT, RESOURCE, FROM_ARITH, RUNTIME_PARAMETER, RESOURCE_PARAMETER = (
     1 << 2 * RESULT_SHIFT + bit for bit in range(6)
 )
-_FLOAT_ANYWHERE = int(TypeTrait.FLOAT | TypeTrait.FLOAT << RESULT_SHIFT)
+ANY_FLOAT = int(TypeTrait.FLOAT | TypeTrait.FLOAT << RESULT_SHIFT)
 _DYNAMIC_OR_UNRANKED = int(TypeTrait.DYNAMIC | TypeTrait.UNRANKED)
+ANY_UNRANKED = int(TypeTrait.UNRANKED | TypeTrait.UNRANKED << RESULT_SHIFT)
 ANY_DYNAMIC = int(TypeTrait.DYNAMIC | TypeTrait.DYNAMIC << RESULT_SHIFT)
-# The traits that lead a pass down another path, as opposed to the same one with other numbers.
-_ODD_TYPES = _DYNAMIC_OR_UNRANKED | int(TypeTrait.RANK_ZERO | TypeTrait.QUANTIZED)
-_ODD_SOURCES = ALL_CONSTANT | RESOURCE | RUNTIME_PARAMETER | RESOURCE_PARAMETER
-ODDITIES = _ODD_TYPES | _ODD_TYPES << RESULT_SHIFT | _ODD_SOURCES
 _FLOAT_TRAITS = {
     8: TypeTrait.SHORT_FLOAT | TypeTrait.FP8,
     16: TypeTrait.SHORT_FLOAT,
@@ -57,30 +51,34 @@ _FLOAT_TRAITS = {
 _KIND_TRAITS = {"unsigned": TypeTrait.UNSIGNED, "quantized": TypeTrait.QUANTIZED}
 # The traits tell these apart better than the rules do.
 _TYPE_RULES = frozenset({"types.combination", "types.accumulator"})
+_ODD_TRAITS = {
+    "unranked operand": int(TypeTrait.UNRANKED),
+    "unranked result": int(TypeTrait.UNRANKED) << RESULT_SHIFT,
+    "variable parameter": RUNTIME_PARAMETER,
+    "resource": RESOURCE | RESOURCE_PARAMETER,
+    "quantized": int(TypeTrait.QUANTIZED) | int(TypeTrait.QUANTIZED) << RESULT_SHIFT,
+    "unsigned": int(TypeTrait.UNSIGNED) | int(TypeTrait.UNSIGNED) << RESULT_SHIFT,
+    "dynamic size": ANY_DYNAMIC,
+    "rank-0 operand": int(TypeTrait.RANK_ZERO),
+}
 
 
-FOLDING_PASS = "canonicalize"
+class Features(NamedTuple):
+    """Those of one case, or a pattern: what a case must have at least."""
 
-
-@dataclass(frozen=True, slots=True)
-class Trigger:
-    kind: Kind
-    key: str  # of the failure
-    signature: str  # of the finding; empty for a failure that could not be confirmed
     passes: frozenset[str]
-    parts: tuple[tuple[str, int], ...]  # an operator or a family, and the traits that it needs
-    rules: frozenset[str]
+    parts: tuple[tuple[str, int], ...]  # each operator's name and traits
+    rules: frozenset[str]  # that the program breaks
 
-    @property
-    def is_costly(self) -> bool:
-        """Whether meeting the bug spoils a batch."""
-        return self.kind in (Kind.CRASH, Kind.HANG) or self.key == SILENT
-
-    @property
-    def is_bare(self) -> bool:
-        """Either the operator always crashes, or the crash needs what no trait describes."""
-        is_odd = self.rules or any(traits & ODDITIES for _, traits in self.parts)
-        return self.kind is Kind.CRASH and not is_odd
+    def include(self, pattern: "Features") -> bool:
+        return (
+            pattern.passes <= self.passes
+            and pattern.rules <= self.rules
+            and all(
+                any(name == wanted and not needed & ~traits for name, traits in self.parts)
+                for wanted, needed in pattern.parts
+            )
+        )
 
 
 @lru_cache(maxsize=16384)
@@ -107,7 +105,7 @@ def family_of(name: str) -> str:
     return OPERATORS[name].family if name in OPERATORS else name
 
 
-def _traits(op: Op, constants: dict[str, Op]) -> int:
+def traits_of(op: Op, constants: dict[str, Op]) -> int:
     parameters = parameters_of(op.name)
     traits = ALL_CONSTANT if op.operands else 0
     for position, (name, type) in enumerate(op.operands):
@@ -134,94 +132,52 @@ def _is_resource(constant: Op) -> bool:
     return any(isinstance(data, Dense) and data.resource for data in constant.attributes.values())
 
 
-def _constants(ops: Iterable[Op]) -> dict[str, Op]:
+def constant_ops(ops: Iterable[Op]) -> dict[str, Op]:
     return {op.results[0].name: op for op in ops if op.name in CONSTANTS and op.results}
 
 
-def telling_rules(seen: Observation) -> frozenset[str]:
+def rules_broken(seen: Observation) -> frozenset[str]:
     return frozenset(v.rule.id for v in seen.verdict.violations) - _TYPE_RULES
 
 
 def parts_of(seen: Observation) -> tuple[tuple[str, int], ...]:
+    """The name and traits of each operator that does something, or else of each constant."""
     ops = seen.ops
-    constants = _constants(ops)
+    constants = constant_ops(ops)
     chosen = main_ops(seen.case.program) or list(constants.values())
-    return tuple(dict.fromkeys((op.name, _traits(op, constants)) for op in chosen))
+    return tuple(dict.fromkeys((op.name, traits_of(op, constants)) for op in chosen))
 
 
-def trigger_of(seen: Observation, failure: Failure, signature: str) -> Trigger:
+def features_of(seen: Observation) -> Features:
     passes = frozenset(step.name for step in seen.case.pipeline)
-    if failure.violation:
-        culprit = ((failure.violation.op.name, 0),)
-        return Trigger(failure.kind, failure.signature, signature, passes, culprit, frozenset())
-    if failure.kind is Kind.HANG and len(parts_of(seen)) == 1 and (unranked := unranked_part(seen)):
-        # Hangs cost too much to reduce far, so their other traits prove nothing.
-        return Trigger(failure.kind, failure.signature, signature, passes, (unranked,), frozenset())
-    # Reduction ends at f32 whenever it can, so f32 proves nothing. But arithmetic differs by type.
-    ignored = 0 if failure.kind is Kind.WRONG_RESULT else _FLOAT_ANYWHERE
-    if failure.kind is Kind.INVALID_OUTPUT and any(t & ANY_DYNAMIC for _, t in parts_of(seen)):
-        ignored = ~(ODDITIES | CONSTANT)  # The message will tell another bug from this one.
-    # Any operator that makes a shape stands for all that do.
-    parts = [("shape", 0) if family_of(part[0]) == "shape" else part for part in parts_of(seen)]
-    needed = tuple(dict.fromkeys((name, traits & ~ignored) for name, traits in reversed(parts)))
-    return Trigger(failure.kind, failure.signature, signature, passes, needed, telling_rules(seen))
+    return Features(passes, parts_of(seen), rules_broken(seen))
 
 
-def unranked_part(seen: Observation) -> tuple[str, int] | None:
-    """The first operator with an unranked operand, or else result, and that one trait."""
-    wanted = (int(TypeTrait.UNRANKED), int(TypeTrait.UNRANKED << RESULT_SHIFT))
-    parts = parts_of(seen)
-    found = ((name, trait) for trait in wanted for name, traits in parts if traits & trait)
-    return next(found, None)
+def oddest_trait(name: str, traits: int) -> tuple[str, int]:
+    """The name and bits of the trait that a compiler is likeliest not to have allowed for."""
+    if family_of(name) == "control_flow":  # Its condition has rank 0 in any case.
+        traits &= ~int(TypeTrait.RANK_ZERO)
+    found = ((words, traits & mask) for words, mask in _ODD_TRAITS.items() if traits & mask)
+    return next(found, ("", 0))
 
 
-class TriggerIndex:
-    def __init__(self, triggers: Iterable[Trigger]) -> None:
-        by_first = defaultdict(list)
-        for trigger in triggers:
-            if trigger.parts:
-                by_first[trigger.parts[0][0]].append(trigger)
-        self._by_first = dict(by_first)
-        for name, operator in OPERATORS.items():
-            if found := by_first.get(name, []) + by_first.get(operator.family, []):
-                self._by_first[name] = found
-
-    def matching(self, seen: Observation) -> Iterator[Trigger]:
-        """The triggers that the program has, whatever their passes."""
-        ops = seen.ops
-        constants = None
-        for op in ops:
-            if triggers := self._by_first.get(op.name):
-                if constants is None:
-                    constants = _constants(ops)
-                traits = _traits(op, constants)
-                for trigger in triggers:
-                    if not trigger.parts[0][1] & ~traits and _has_rest(trigger, seen):
-                        yield trigger
-
-    def explanation(self, seen: Observation, failure: Failure) -> Trigger | None:
-        """The known trigger that accounts for a failure."""
-        passes = {step.name for step in seen.case.pipeline}
-        # Among several operators, the message for bad output depends on those around the culprit.
-        any_message = failure.kind is Kind.INVALID_OUTPUT and len(main_ops(seen.case.program)) > 1
-        for trigger in self.matching(seen):
-            same = trigger.kind is failure.kind and (
-                any_message or trigger.key == failure.signature
-            )
-            # A crash site speaks for itself, and what folding gets wrong shows in most passes.
-            anywhere = tells_the_place(failure)
-            if same and (anywhere or trigger.passes - {FOLDING_PASS} <= passes):
-                return trigger
-        return None
-
-
-def _has_rest(trigger: Trigger, seen: Observation) -> bool:
-    if trigger.rules and not trigger.rules <= telling_rules(seen):
-        return False
-    if len(trigger.parts) == 1:
-        return True
-    present = parts_of(seen)
-    return all(
-        any(wanted in (name, family_of(name)) and not needed & ~traits for name, traits in present)
-        for wanted, needed in trigger.parts[1:]
+def modes_of(seen: Observation) -> list[str]:
+    """The enum attributes, and the boolean ones that are set. Each has code of its own."""
+    return sorted(
+        {
+            f"{name}={value.case}" if isinstance(value, Enum) else name
+            for op in seen.ops
+            for name, value in op.attributes.items()
+            if value is True or isinstance(value, Enum)
+        }
     )
+
+
+def difference_class(failure: Failure) -> str:
+    """How a result is wrong. A fault with NaNs or infinities is not one with ordinary numbers."""
+    if (evidence := failure.evidence) is None or not evidence.actual:
+        return ""
+    if [r.type for r in evidence.actual] != [r.type for r in evidence.run.expected]:
+        return "shape"
+    special = re.findall(r"\b(?:nan|inf)\b", evidence.first_difference.lower())
+    return max(special, default="value")

@@ -1,30 +1,14 @@
 """Which findings one patch would probably mend. Groups tidy lists and reports, and mute nothing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from corpus.records import Reproducer
 from fuzz.dedup.circumstances import Circumstance, Reading, failure_summary, read
-from fuzz.dedup.features import (
-    ALL_CONSTANT,
-    ANY_DYNAMIC,
-    RESOURCE,
-    RESOURCE_PARAMETER,
-    RESULT_SHIFT,
-    RUNTIME_PARAMETER,
-    TypeTrait,
-    family_of,
-    parts_of,
-    telling_rules,
-    unranked_part,
-)
 from ir.elements import describe
 from ir.types import Tensor
-from oracles.case import Failure, Observation
-from oracles.checks.false_reject import SILENT
 from oracles.kinds import Kind
 from oracles.passes import is_later
 from oracles.spec.operators import OPERATORS
-from oracles.spec.rules import Layer
 
 # Operators, or families of them, whose code differs in one instruction.
 _TWINS = {
@@ -122,73 +106,3 @@ def _plain(reproducer: Reproducer, reading: Reading, ops: str) -> str:
     types = [value.type for value in reading.data if isinstance(value.type, Tensor)]
     is_float = any(describe(type.element).kind == "float" for type in types)
     return f"wrong {'float' if is_float else 'integer'} results of {ops}"
-
-
-# Compilers handle these operators, or those of these families, in one piece of code.
-SHARING_CODE = {
-    **{name: name for name in ("reduction", "fft", "control_flow", "variable", "shape")},
-    **dict.fromkeys(("tosa.conv2d", "tosa.conv3d"), "convolution"),
-}
-# A lowering treats these alike too.
-ELEMENTWISE = dict.fromkeys(
-    ("unary", "activation", "binary", "comparison", "select", "tosa.cast"), "elementwise"
-)
-
-
-def groups_of(ops: Iterable[str], groups: Mapping[str, str]) -> list[str]:
-    """Each operator's name, or that of its group if its name or family has one."""
-    return sorted({groups.get(name) or groups.get(family_of(name), name) for name in ops})
-
-
-def cause_of(seen: Observation, failure: Failure, place: str) -> list[str] | None:
-    """The operator and the circumstance, where those say more than the failure does."""
-    if not _is_erratic(failure):
-        return None
-    breaks_down = failure.kind in (Kind.CRASH, Kind.HANG)
-    # A second operator is part of the bug, unless a missing rank has let stray memory into it.
-    if len(parts := parts_of(seen)) != 1:
-        unranked = unranked_part(seen) if breaks_down else None
-        parts = (unranked,) if unranked else ()
-    for name, traits in parts:
-        if traits & RESOURCE_PARAMETER:  # All operators read their parameters in one way.
-            return ["resource as a parameter"]
-        circumstance = _circumstance(name, traits)
-        # A dynamic size that is there to hide a fault from the verifier is not the cause.
-        hides_a_fault = circumstance == "dynamic size" and seen.broken(Layer.STRUCTURE)
-        if (not circumstance or hides_a_fault) and breaks_down and (rules := telling_rules(seen)):
-            return [*groups_of([name], SHARING_CODE), *sorted(rules)]
-        if circumstance:
-            is_shared = "-to-" in place and not traits & RUNTIME_PARAMETER
-            groups = SHARING_CODE | ELEMENTWISE if is_shared else SHARING_CODE
-            return [*groups_of([name], groups), circumstance]
-    return None
-
-
-def _circumstance(name: str, traits: int) -> str | None:
-    """A reduced case keeps only the traits that it needs. The first of these is to blame."""
-    is_branch = family_of(name) == "control_flow"  # Its condition has rank 0 in any case.
-    circumstances = {
-        "unranked operand": traits & TypeTrait.UNRANKED,
-        "unranked result": traits & TypeTrait.UNRANKED << RESULT_SHIFT,
-        "variable parameter": traits & RUNTIME_PARAMETER,
-        "resource": traits & RESOURCE,
-        "rank-0 operand": traits & TypeTrait.RANK_ZERO and not is_branch,
-        "dynamic size of constants": traits & ANY_DYNAMIC and traits & ALL_CONSTANT,
-        "dynamic size": traits & ANY_DYNAMIC,
-    }
-    return next((circumstance for circumstance, holds in circumstances.items() if holds), None)
-
-
-def has_wrong_shape(failure: Failure) -> bool:
-    if (evidence := failure.evidence) is None:
-        return False
-    return [r.type for r in evidence.actual] != [r.type for r in evidence.run.expected]
-
-
-def _is_erratic(failure: Failure) -> bool:
-    """A wrong value or verdict points at the code that is wrong. These do not."""
-    return (
-        failure.kind in (Kind.CRASH, Kind.HANG, Kind.INVALID_OUTPUT)
-        or failure.signature == SILENT
-        or has_wrong_shape(failure)
-    )

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from corpus.grouping import is_regression
 from corpus.records import Finding
+from corpus.states import is_regression
 from fuzz.dedup.groups import group_of
 from fuzz.dedup.priority import Priority, priority_of, urgency
 

@@ -1,6 +1,6 @@
-"""Engines: where the generators' choices come from. Each makes the programs of one work unit."""
+"""Engines: where the generators' choices come from. Each makes the programs of one fuzz job."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from generators.style import Scope, Style
 
 
 @dataclass(frozen=True)
-class Order:
+class Request:
     seed: int
     count: int
     scope: Scope
@@ -18,12 +18,17 @@ class Order:
     kept_inputs: tuple[bytes, ...] = ()  # what the engine asked earlier to keep
 
 
-class Harvest(NamedTuple):
-    samples: Iterable[Sample]
+class Generated(NamedTuple):
+    samples: list[Sample]
     new_inputs: tuple[bytes, ...] = ()
 
 
-def engine(name: str) -> Callable[[Order], Harvest]:
-    """Imported on demand, as Hypothesis is slow to import and Atheris may be missing."""
-    produce: Callable[[Order], Harvest] = import_module(f"{__name__}.{name}_engine").produce
+def engine(name: str) -> Callable[[Request], Generated] | None:
+    """None for the default, a seeded random number generator, which the generators have built in.
+
+    The others are imported on demand, as Hypothesis is slow to import and Atheris may be missing.
+    """
+    if name == "random":
+        return None
+    produce: Callable[[Request], Generated] = import_module(f"{__name__}.{name}_engine").produce
     return produce

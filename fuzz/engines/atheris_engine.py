@@ -11,7 +11,7 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from fuzz.engines import Harvest, Order
+from fuzz.engines import Generated, Request
 from generators.choices import from_bytes
 from generators.programs import generate
 from generators.style import Style
@@ -22,7 +22,7 @@ from oracles.driver.process import Limits, execute
 if find_spec("atheris") is None:
     raise InputError("the atheris engine needs Atheris, which is built for Linux on x86-64 only")
 
-# One style for every unit, so that a kept input goes on meaning the same program.
+# One style for every job, so that a kept input goes on meaning the same program.
 STYLE = Style(faulty=50)
 _INPUT_BYTES = 96
 _LIMITS = Limits(cpu_seconds=600)
@@ -33,21 +33,21 @@ def input_name(data: bytes) -> str:
     return hashlib.sha1(data, usedforsecurity=False).hexdigest()
 
 
-def produce(order: Order) -> Harvest:
-    kept = set(order.kept_inputs)
+def produce(request: Request) -> Generated:
+    kept = set(request.kept_inputs)
     with TemporaryDirectory(dir=own_janitor().scratch) as name:
         folder = Path(name)
         # From nothing, libFuzzer would take long to reach inputs that make whole programs.
-        seeds = range(order.seed, order.seed + order.count // 8 + 1)
+        seeds = range(request.seed, request.seed + request.count // 8 + 1)
         starters = [Random(seed).randbytes(_INPUT_BYTES) for seed in seeds]
         for data in kept.union(starters):
             (folder / input_name(data)).write_bytes(data)
         completed = execute(
             [
                 *(sys.executable, "-m", "fuzz.atheris_targets", "programs"),
-                *(str(order.scope.release), ",".join(sorted(order.scope.operators)), name),
-                f"-seed={order.seed % 2**31 + 1}",
-                f"-runs={len(kept) + 2 * order.count}",
+                *(str(request.scope.release), ",".join(sorted(request.scope.operators)), name),
+                f"-seed={request.seed % 2**31 + 1}",
+                f"-runs={len(kept) + 2 * request.count}",
                 *(f"-max_len={_INPUT_BYTES}", "-len_control=0", "-reload=0", "-verbosity=0"),
             ],
             "",
@@ -59,7 +59,7 @@ def produce(order: Order) -> Harvest:
         raise InputError(f"Atheris did not run: {completed.stderr.strip()[-300:]}")
     # The kept inputs were judged when they were new, and every run starts with the empty one.
     fresh = [data for data in tried if data and data not in kept]
-    fresh = Random(order.seed).sample(fresh, min(len(fresh), order.count))
-    scope = order.scope._replace(favoured=frozenset())
+    fresh = Random(request.seed).sample(fresh, min(len(fresh), request.count))
+    scope = request.scope._replace(favoured=frozenset())
     samples = [generate(from_bytes(data), scope, STYLE) for data in fresh]
-    return Harvest(samples, tuple(sorted(found.difference(kept, starters))))
+    return Generated(samples, tuple(sorted(found.difference(kept, starters))))

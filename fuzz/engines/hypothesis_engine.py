@@ -5,7 +5,7 @@ import os
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from platformdirs import user_cache_path
 
-from fuzz.engines import Harvest, Order
+from fuzz.engines import Generated, Request
 from generators.programs import Sample
 from generators.strategies import samples
 
@@ -15,22 +15,22 @@ os.environ.setdefault(
 )
 
 
-def produce(order: Order) -> Harvest:
+def produce(request: Request) -> Generated:
     found: list[Sample] = []
 
     # Programs are judged in a batch afterwards, so there is no failure here to shrink.
-    @seed(order.seed)
+    @seed(request.seed)
     @settings(
-        max_examples=order.count,
+        max_examples=request.count,
         phases=[Phase.generate],
         database=None,
         deadline=None,
         derandomize=False,
         suppress_health_check=list(HealthCheck),
     )
-    @given(samples(order.scope, order.style))
+    @given(samples(request.scope, request.style))
     def collect(sample: Sample) -> None:
         found.append(sample)
 
     collect()
-    return Harvest(found[: order.count])
+    return Generated(found[: request.count])

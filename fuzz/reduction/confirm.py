@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from corpus.records import Reproducer
-from fuzz.dedup.signature import alias_of, operators_of, signature_of, violation_of
+from fuzz.dedup.signature import operators_of, signature_of, symptom_of, violation_of
 from fuzz.reduction.blame import PASS_FAULTS, pass_of, without_needless_passes
 from fuzz.reduction.reducer import (
     FATAL,
@@ -63,7 +63,7 @@ def _reproducer(failing: FailingCase, text: str, original: str, rate: float) -> 
     reproducer = Reproducer(
         kind=failure.kind,
         signature=signature_of(seen, failure),
-        alias=alias_of(seen, failure),
+        failure=symptom_of(failure),
         title=failure.summary,
         ops=operators_of(seen, failure),
         rule=violation.rule.id if violation else None,

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from corpus.records import DiagnosticCase
-from fuzz.campaign.refusals import refusal_of
 from fuzz.reduction.reducer import Reducer
+from fuzz.reduction.refusals import is_lone, refusal_of
 from fuzz.reduction.step import Phase
 from fuzz.triage.case_file import custom_texts, generic_text, with_plain_names
 from ir.parser import ParseError, parse
@@ -94,8 +94,3 @@ def _if_it_shows(form: DiagnosticCase, outcome: Outcome | None) -> DiagnosticCas
     if diagnostic_key(outcome.message) != diagnostic_key(form.message):
         return None
     return replace(form, message=outcome.message, line=outcome.line - 1)  # less `module {`
-
-
-def is_lone(rejection: Rejected) -> bool:
-    """A test has to expect every diagnostic, so only a lone one makes a simple test."""
-    return sum(rejection.log.count(f" {word}: ") for word in ("error", "note", "warning")) == 1

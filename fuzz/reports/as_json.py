@@ -19,6 +19,8 @@ def finding_json(corpus: Corpus, finding: Finding) -> dict[str, object]:
         "state": finding.state,
         "note": finding.note,
         "regression": finding.regression,
+        "last_good": finding.last_good or None,
+        "on_last_build": finding.on_last_build,
         "count": finding.count,
         "first_seen": finding.first_seen,
         "last_seen": finding.last_seen,
@@ -26,8 +28,9 @@ def finding_json(corpus: Corpus, finding: Finding) -> dict[str, object]:
         "releases": finding.releases,
         "seed": reproducer.seed,
         "variants": [
-            {"id": variant.id} | case_json(variant.reproducer, variant.ops, case)
-            for case, variant in corpus.variant_cases(finding).items()
+            {"id": variant.id}
+            | case_json(variant.reproducer, variant.ops, corpus.case_path(variant))
+            for variant in finding.variants
         ],
     }
 

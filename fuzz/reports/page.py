@@ -8,8 +8,8 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from corpus.grouping import is_regression
 from corpus.records import State
+from corpus.states import is_regression
 from fuzz.reports import details
 from fuzz.reports.overview import Overview, describe_run
 from fuzz.reports.shell import command

@@ -8,11 +8,10 @@ from dataclasses import dataclass, replace
 from corpus.records import Reproducer
 from fuzz.compilers import offer_of, pipeline_of
 from fuzz.reduction.confirm import FLAKY_TRIES
-from fuzz.reduction.minimize import investigate
+from fuzz.reduction.minimize import minimize
 from fuzz.reduction.reducer import FailingCase, Reducer, failure_of, is_same_failure
 from fuzz.triage.arguments import noted_inputs
 from fuzz.triage.inputs import BugReport
-from fuzz.triage.replay import takes_flags
 from generators.pipelines import VALIDATION, fuzzed_passes, lowering
 from ir.attributes import Dense
 from ir.errors import InputError
@@ -163,7 +162,11 @@ def _asked_for(command: Sequence[str], compiler: Compiler) -> Iterator[Case]:
     nested = tuple(
         replace(p, nested=p.nested or p.name in compiler.nested_passes) for p in given.pipeline
     )
-    usable = [c for c in (given, replace(given, pipeline=nested)) if takes_flags(c, compiler)][:1]
+    usable = [
+        c
+        for c in (given, replace(given, pipeline=nested))
+        if not compiler.run([*to_flags(c.pipeline), *c.extra_flags], "").returncode
+    ][:1]
     yield from usable
     if any(step.name.endswith("to-llvm") for step in nested) and can_run(compiler):
         front = tuple(p for p in nested if p.name.startswith("tosa-") or keeps_values((p,)))
@@ -258,14 +261,14 @@ def _reproducers(failing: FailingCase) -> list[Reproducer]:
         budget=_CRASH_BUDGET,
         tries=FLAKY_TRIES // 2 if flaky else 1,
     )
-    conclusions = investigate([failing], reducer)
+    conclusions = minimize([failing], reducer)
     met = {
         other.signature: (seen, other)
         for seen, other in reducer.met
         if other.signature != failure.signature
     }
     for other in list(met.values())[:_OTHER_CRASHES]:
-        conclusions += investigate([other], reducer)
+        conclusions += minimize([other], reducer)
     return [
         c.reproducer for c in conclusions if c and c.reproducer and c.reproducer.reproduction_rate
     ]

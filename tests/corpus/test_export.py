@@ -14,7 +14,6 @@ import pytest
 from corpus.export import failing
 from corpus.export.covered import Covered
 from corpus.export.passing import Exported, Layer, Wanted, export_diagnostics
-from corpus.grouping import first_finding
 from corpus.records import Difference
 from fuzz.reduction.polish import polished
 from ir.errors import InputError
