@@ -8,6 +8,7 @@ from corpus.records import Finding, Reproducer
 from corpus.store import Corpus
 from fuzz.dedup.groups import group_of
 from fuzz.dedup.priority import priority_of
+from fuzz.reports.details import first_bad
 from fuzz.reports.titles import title_of
 
 
@@ -20,6 +21,7 @@ def finding_json(corpus: Corpus, finding: Finding) -> dict[str, object]:
         "note": finding.note,
         "regression": finding.regression,
         "last_good": finding.last_good or None,
+        "first_bad": first_bad(finding),
         "on_last_build": finding.on_last_build,
         "count": finding.count,
         "first_seen": finding.first_seen,

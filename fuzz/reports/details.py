@@ -2,10 +2,12 @@
 
 import re
 
-from corpus.records import Finding, Reproducer, Status
+from corpus.records import Finding, Reproducer, State, Status
+from fuzz.dedup.circumstances import program_text
 from fuzz.dedup.groups import group_of
 from fuzz.dedup.priority import priority_of
 from fuzz.reports.references import crashing_function
+from fuzz.reports.runs import history_of
 from fuzz.reports.shell import command
 from fuzz.reports.text import clip, prompted
 
@@ -15,6 +17,11 @@ _BOILERPLATE = re.compile(
     r"|.*\bllvm::sys::(?:PrintStackTrace|RunSignalHandlers)\(.*|\d+ +\S+ +0x[0-9a-f]+)\n",
     re.M,
 )
+
+
+def case_text(reproducer: Reproducer) -> str:
+    """For reading: the command and the evidence are shown beside it."""
+    return clip(program_text(reproducer), lines=200, width=2000)
 
 
 def evidence(reproducer: Reproducer) -> str:
@@ -37,6 +44,7 @@ def evidence_heading(reproducer: Reproducer) -> str:
 def facts(finding: Finding) -> dict[str, str]:
     reproducer = finding.reproducer
     rate = reproducer.reproduction_rate
+    good, is_new = finding.last_good or "an earlier build", finding.state is State.NEW
     rows = {
         "Priority": priority_of(reproducer),
         "Group": group_of(reproducer),
@@ -48,7 +56,8 @@ def facts(finding: Finding) -> dict[str, str]:
         + ("" if reproducer.seed is None else f", seed {reproducer.seed}"),
         "Compilers": by_compiler(finding),
         "First bad": first_bad(finding),
-        "Regression": "an older compiler gets this right" if finding.regression else None,
+        "Regression": f"{good} gets this right" if finding.regression else None,
+        "History": history_of(finding) if is_new and not finding.regression else None,
         "Flaky": f"fails in {rate:.0%} of tries" if rate < 1 else None,
         "Hits": f"{finding.count:,}, from {finding.first_seen[:10]} to {finding.last_seen[:10]}",
         "Note": finding.note,
@@ -72,7 +81,7 @@ def plain_text(finding: Finding, case: str) -> str:
     sections = [
         "\n".join(f"{name + ':':<11} {value}" for name, value in facts(finding).items()),
         prompted(command(reproducer, case)),
-        clip(reproducer.case, lines=200, width=2000),
+        case_text(reproducer),
     ]
     if shown := evidence(reproducer):
         sections.append(f"{evidence_heading(reproducer)}:\n{shown}")

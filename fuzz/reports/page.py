@@ -10,11 +10,13 @@ from markupsafe import Markup
 
 from corpus.records import State
 from corpus.states import is_regression
-from fuzz.reports import details
-from fuzz.reports.overview import Overview, describe_run
+from fuzz.dedup.priority import Priority
+from fuzz.reports import details, runs
+from fuzz.reports.overview import Overview
 from fuzz.reports.shell import command
-from fuzz.reports.text import clip, printable
-from fuzz.reports.timeline import timeline
+from fuzz.reports.text import printable
+from fuzz.reports.timeline import axis_ticks, timeline
+from fuzz.reports.titles import title_of
 from oracles.kinds import Kind
 
 
@@ -27,16 +29,29 @@ def html_page(overview: Overview) -> str:
         lstrip_blocks=True,
     )
     script = files("fuzz.reports").joinpath("templates/filter.js").read_text(encoding="utf-8")
+    bars = timeline(overview.findings)
     page = environment.get_template("report.html").render(
         overview=overview,
         kinds=list(Kind),
         states=list(State),
-        counts=Counter((finding.reproducer.kind, finding.state) for finding in overview.findings),
-        bars=timeline(overview.findings),
+        priorities=list(Priority),
+        counts=Counter(
+            (finding.reproducer.kind, item.priority)
+            for item in overview.items
+            for finding in item.findings
+            if finding.state not in (State.FIXED, State.MUTED)
+        ),
+        histories=Counter(
+            runs.history_of(finding)
+            for item in overview.changes["new"].items
+            for finding in item.findings
+        ),
+        bars=bars,
+        ticks=axis_ticks(bars[-1].total if bars else 1),
         details=details,
-        clip=clip,
         command=command,
-        describe_run=describe_run,
+        runs=runs,
+        title_of=title_of,
         is_regression=is_regression,
         script=Markup(script),
         # The page's policy lets only this script run, whatever a compiler has printed.

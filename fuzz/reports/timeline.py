@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import count
 
 from corpus.records import Finding
 from ir.errors import InputError
@@ -37,6 +38,13 @@ def timeline(findings: Sequence[Finding]) -> list[Bar]:
         label = datetime.fromtimestamp(period * step, UTC).strftime(form)
         bars.append(Bar(label, added[period], total))
     return bars
+
+
+def axis_ticks(highest: int) -> range:
+    """At most six round numbers, from 0 to one that is at least `highest`."""
+    steps = (digit * 10**power for power in count() for digit in (1, 2, 5))
+    step = next(step for step in steps if 5 * step >= highest)
+    return range(0, highest + step, step)
 
 
 def _seconds(finding: Finding, moment: str) -> int:

@@ -49,7 +49,8 @@ def _sentence(reproducer: Reproducer, summary: str) -> str:
     subject = "lowered " * is_later(place or "") + _subject(reproducer, ops)
     match reproducer.kind:
         case Kind.CRASH:
-            reason = f": {summary}" if ": " in summary else ""  # A bare signal says little.
+            # A bare signal says little.
+            reason = f": {summary.rstrip(':')}" if ": " in summary else ""
             return f"{place or 'verifier'} crashes on {subject}{reason}"
         case Kind.HANG:
             return f"{place or 'verifier'} hangs on {subject}"

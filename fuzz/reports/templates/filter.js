@@ -1,6 +1,5 @@
-const [words, kind, state, shown] = ["words", "kind", "state", "shown"].map((id) =>
-  document.getElementById(id),
-);
+const [words, shown] = ["words", "shown"].map((id) => document.getElementById(id));
+const selects = [...document.querySelectorAll(".filter select")];
 const findings = [...document.querySelectorAll(".finding")].map((element) => ({
   element,
   text: element.textContent.toLowerCase(),
@@ -11,17 +10,21 @@ function filter() {
   let count = 0;
   for (const { element, text } of findings) {
     const matches =
-      (!kind.value || element.dataset.kind === kind.value) &&
-      (!state.value || element.dataset.state === state.value) &&
+      selects.every(({ id, value }) => !value || element.dataset[id] === value) &&
       wanted.every((word) => text.includes(word));
     element.hidden = !matches;
     count += matches;
   }
+  for (const others of document.querySelectorAll(".others")) {
+    others.hidden = !others.querySelector(".finding:not([hidden])");
+    others.open = others.previousElementSibling.hidden;
+  }
   shown.textContent = `${count} of ${findings.length}`;
 }
 
-function choose(newKind = "", newState = "") {
-  [words.value, kind.value, state.value] = ["", newKind, newState];
+function choose(choices = {}) {
+  words.value = "";
+  for (const select of selects) select.value = choices[select.id] ?? "";
   filter();
 }
 
@@ -29,15 +32,15 @@ function reveal(hash) {
   const target = document.getElementById(hash.slice(1));
   if (!target?.matches(".finding")) return;
   if (target.hidden) choose();
-  target.open = true;
+  target.open = target.parentElement.open = true;
   target.scrollIntoView();
 }
 
 words.addEventListener("input", filter);
-for (const select of [kind, state]) select.addEventListener("change", filter);
+for (const select of selects) select.addEventListener("change", filter);
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a");
-  if (link?.hash === "#findings") choose(link.dataset.kind, link.dataset.state);
+  if (link?.hash === "#findings") choose(link.dataset);
   else if (link) reveal(link.hash);
 });
 filter();

@@ -1,10 +1,11 @@
 import json
+from dataclasses import replace
 from functools import partial
 
 import pytest
 from markdown_it import MarkdownIt
 
-from corpus.records import State
+from corpus.records import State, Status
 from corpus.store import Corpus
 from oracles.kinds import Kind
 from tests.corpus.samples import HOSTILE, reproducer, tosafuzz
@@ -66,6 +67,16 @@ def test_the_draft_has_what_maintainers_ask_for(corpus, cli):
     assert "fuzzer" in draft
     assert "tosa_spec.html#_reshape" in draft
     assert "issues?q=is%3Aissue+tosa.reshape+canonicalize" in draft
+
+
+def test_show_lists_compilers_in_order_and_names_the_first_bad_one(corpus, cli):
+    finding, _ = corpus.record(reproducer())
+    answers = {"old": "fails", "good": "passes", "odd": "not applicable", "bad": "fails"}
+    releases = {name: Status(status) for name, status in (answers | {"also": "fails"}).items()}
+    corpus.update(finding.id, lambda old: replace(old, releases=releases))
+    shown = cli("show", finding.id).stdout
+    assert "old: fails; good: passes; odd: not applicable; bad: fails; also: fails" in shown
+    assert "First bad:  bad\n" in shown
 
 
 def test_muting_needs_a_reason(corpus, cli):
