@@ -26,6 +26,7 @@ from fuzz.compilers import CompilerRef, open_compilers, open_request, scope_for,
 from fuzz.dedup.order import in_order
 from fuzz.engines import engine as load_engine
 from fuzz.reports.as_json import finding_json
+from fuzz.reports.runs import closing_lines
 from fuzz.settings import Settings, load_settings
 from fuzz.triage.seeds import read_seeds
 from generators.registry import full_name
@@ -234,8 +235,8 @@ def _campaign(plan: Plan, store: Corpus, settings: Settings, budget: float | Non
 
 
 def _conclude(summary: RunSummary, store: Corpus) -> None:
-    for reason, count in summary.skipped.items():
-        say(f"Skipped {count:,}: {reason}.")
+    for line in closing_lines(summary, store.findings()):
+        say(line)
     say(
         f"{summary.cases:,} cases in {summary.seconds:.0f} s: {_changes(summary)}, in {store.path}."
     )

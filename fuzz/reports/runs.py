@@ -48,7 +48,7 @@ def coverage_in_words(run: RunSummary) -> str | None:
 
 
 def closing_lines(run: RunSummary, findings: Sequence[Finding]) -> Iterator[str]:
-    """What a run says on the terminal after its counts. `findings` holds at least its new ones."""
+    """What a run says on the terminal before its counts. `findings` holds at least its new ones."""
     yield from about_the_build(run)
     if run.broken:
         yield f"Broken by this build: {counted(len(run.broken), 'finding')}."
