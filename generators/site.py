@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 from generators.choices import Choices
 from ir.attributes import Array, Attribute, Dense, Number, Scalar
@@ -17,7 +18,7 @@ from ir.edit import (
     with_arguments,
 )
 from ir.elements import describe
-from ir.program import Op, Value
+from ir.program import Block, Op, Value
 from ir.types import ShapeType, Tensor, Type
 from oracles.samples import sample
 from oracles.spec.verifier import NoShape, infer
@@ -87,6 +88,14 @@ class Site:
         else:
             results = tuple([self._retyped.get(result.name, result) for result in op.results])
             self.op = Op(op.name, op.operands, results, op.attributes)
+
+    def also_return(self, type: Type, data: Dense) -> None:
+        """Makes a new constant a further result of the function."""
+        value, body = Value(next(self._names), type), self._function.regions[0]
+        *ops, end = body.ops
+        end = replace(end, operands=(*end.operands, value))
+        block = Block(body.arguments, (*ops, constant(value, data), end))
+        self._function = replace(self._function, regions=(block,))
 
     def set_argument(self, position: int, type: Type) -> None:
         self._new_arguments.append(self._replace_operand(position, type))

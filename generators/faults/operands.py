@@ -8,7 +8,7 @@ from ir.attributes import Dense
 from ir.edit import storage
 from ir.elements import describe
 from ir.program import Value
-from ir.types import Tensor
+from ir.types import ShapeType, Tensor
 from oracles.samples import extremes, pool
 from oracles.spec.operators import OPERATORS
 
@@ -55,6 +55,15 @@ def hide_constant(site: Site) -> bool:
     return True
 
 
+def return_shape(site: Site) -> bool:
+    """Lets a shape out of the function."""
+    shapes = [value for value in site.op.operands if isinstance(value.type, ShapeType)]
+    if not shapes or shapes[0].name not in site.constants or not site.choices.percent(25):
+        return False
+    site.also_return(shapes[0].type, site.constants[shapes[0].name])
+    return True
+
+
 def splat(site: Site) -> bool:
     """One edge value throughout an operand, which may be no index, divisor or shift."""
     positions = [at for at in site.tensors() if 0 < at < len(site.op.operands)]
@@ -65,9 +74,10 @@ def splat(site: Site) -> bool:
     element, count = storage(type.element), math.prod(size or 0 for size in type.shape or ())
     if type.shape is None or describe(element).kind == "other" or not 0 < count <= _MOST_ELEMENTS:
         return False
-    value = site.choices.pick((*pool(element, "small")[:2], *extremes(element)))
+    lowest = [describe(element).low] if element == "i4" else []  # which the spec leaves out
+    value = site.choices.pick((*pool(element, "small")[:2], *extremes(element), *lowest))
     site.set_constant(position, type, Dense(Tensor(type.shape, element), (value,)))
     return True
 
 
-FAULTS = {splat: 3, change_count: 2, extra_result: 1, swap: 1, hide_constant: 2}
+FAULTS = {splat: 3, change_count: 2, extra_result: 1, swap: 1, hide_constant: 2, return_shape: 1}
