@@ -15,6 +15,7 @@ from generators.registry import full_name
 from generators.style import Scope
 from generators.surroundings import surround
 from oracles.case import Case
+from oracles.checks import round_trip
 from oracles.driver.compiler import Compiler
 from oracles.driver.passes import Pipeline
 from oracles.passes import TABLE, is_lowering
@@ -57,6 +58,8 @@ def _cases(
     )
     if recipe.passes and not pipeline:
         return
+    if recipe.round_trip and compiler.spelling.release < round_trip.FIRST_RELEASE:
+        return
     is_run = recipe.executed and any(is_lowering(step.name) for step in pipeline)
     has_old_forms = compiler.spelling.release < TOSA_1 and not (
         recipe.executed or recipe.surrounded
@@ -70,7 +73,7 @@ def _cases(
             pipeline,
             inputs,
             recipe.executed,
-            extra_flags=recipe.given.extra,
+            extra_flags=recipe.given.extra + (round_trip.ROUND_TRIP,) * recipe.round_trip,
             attempts=_INPUT_SETS_TO_RUN if is_run else _INPUT_SETS,
             thorough=is_thorough or index % _THOROUGH_EVERY == 0,
         )

@@ -43,6 +43,7 @@ class Recipe:
     # Its pipelines lower TOSA and then optimize, with `passes` if there are any, or else with all.
     later: bool = False
     surrounded: bool = False  # its operators are put in loops and branches, and behind calls
+    round_trip: bool = False  # the generic form and the bytecode are written and read back
     given: Invocation = field(
         default_factory=Invocation
     )  # the passes and flags that the user named
@@ -57,12 +58,15 @@ class Recipe:
         """What it tests, for sharing out time."""
         if self.later or self.is_sweep:
             return "later passes" if self.later else "verifier"
+        if self.round_trip:
+            return "round trip"
         return "running" if self.style is _RUNNING else self.passes[-1][0]
 
 
 _ONE = (1,)
 _FEW = (2, 2, 2, 3, 3, 4)
 _FAULTS = Style(_ONE, constant=20, mixed=15, off_spec_types=15, dynamic=20, faulty=98, variants=10)
+_PLAIN = Style(_ONE, off_spec_types=0, off_spec_forms=0, dynamic=10, faulty=0)
 _CONFORMANCE = Style(
     _ONE,
     constant=5,
@@ -312,6 +316,8 @@ def _sequences(offer: Offer, choices: Choices) -> list[Recipe]:
     if VALIDATION in offer and CANONICALIZE in offer:
         conforming = replace(_PAIRS, off_spec_types=0, off_spec_forms=0, dynamic=0)
         found.append(Recipe(((CANONICALIZE, ""), (VALIDATION, "")), conforming, 0.4, 5))
+    if "cse" in offer:  # Any cheap pass makes the compiler do the round trip before it.
+        found.append(Recipe((("cse", ""),), _PLAIN, 0.5, round_trip=True))
     generic = [name for name in (*GENERIC_PASSES, *_ACROSS_REGIONS) if name in offer]
     generic = [name for name in generic if row_of(name).weight]
     for count in (1, 1, 3) if generic else ():
