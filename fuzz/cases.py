@@ -25,7 +25,7 @@ _THOROUGH_EVERY = 5
 _INPUT_SETS, _INPUT_SETS_TO_RUN = 2, 5
 # Making a program and working out its results cost as much as running it, so each serves several
 # pipelines. A pipeline needs a few processes of its own, so each takes several programs.
-_PIPELINES_A_PROGRAM, _PROGRAMS_A_PIPELINE = 6, 16
+_PIPELINES_A_PROGRAM, _PROGRAMS_A_PIPELINE = 8, 24
 
 
 def cases_of(

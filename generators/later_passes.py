@@ -60,7 +60,10 @@ def draw(choices: Choices, offered: Collection[str], only: Sequence[Step] = ()) 
         if placed and choices.percent(10):
             fitting = placed[-1:]
         if fitting:
-            placed.append(choices.pick(fitting))
+            level, step = choices.pick(fitting)
+            if (first := row_of(step[0]).follows) in offered:
+                placed.append((level, (first, "")))
+            placed.append((level, step))
     placed.sort(key=lambda each: (each[0], row_of(each[1][0]).goes_last))
 
     steps = [(name, row_of(name).needs) for name in TOSA_LOWERINGS]

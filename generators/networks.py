@@ -26,6 +26,7 @@ _SIZES = {1: (3, 5, 7, 9, 11, 4, 1), 2: (3, 5, 7, 2, 4, 6, 1), 3: (3, 5, 2, 3, 4
 _ELEMENTS = frozenset({"i1", "i8", "i16", "i32", "f16", "f32", "index"})
 # No lowering takes these to loops.
 _NOT_LOWERED = ("custom", "variable", "shape")
+_NEEDS_DECOMPOSING = "tosa.transpose_conv2d"
 _TRIES = 50
 
 
@@ -46,6 +47,7 @@ class _Builder(Builder):
 def networks(choices: Choices, scope: Scope) -> Iterator[Sample]:
     """Valid and static, with inputs on which the result is defined. Ends if it finds none."""
     lowered = {name for name in scope.operators if OPERATORS[name].family not in _NOT_LOWERED}
+    lowered.discard(_NEEDS_DECOMPOSING)
     scope = scope._replace(operators=frozenset(lowered))
     misses = 0
     for sample in generate_many(choices, scope, NETWORKS, _Builder) if lowered else ():

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from ir.printer import print_module, print_program
 from ir.program import walk
@@ -113,10 +114,14 @@ def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None
     for seen in ready:  # A flaky failure is tried again with the same observation.
         seen.reread = seen.interpretation = seen.execution = None
         seen.unchecked.clear()
+    lowered = _lower_once(ready, backend) if backend.takes_shortcuts else {}
+    ready = [seen for seen in ready if not seen.unchecked]
     for (pipeline, flags), group in _grouped(ready, lambda c: (c.pipeline, c.extra_flags)):
-        only_validates = bool(pipeline) and all(map(is_validation, pipeline))
         unverified = shortcut_flags(pipeline) if backend.takes_shortcuts else ()
-        outcomes = backend.compile(_texts(group), pipeline, flags + unverified)
+        texts, passes = _texts(group), pipeline
+        if all(id(seen) in lowered for seen in group):
+            texts, passes = [lowered[id(seen)] for seen in group], pipeline[len(TOSA_LOWERINGS) :]
+        outcomes = backend.compile(texts, passes, flags + unverified)
         for seen, outcome in zip(group, outcomes, strict=True):
             seen.compiled = outcome
         refused = [seen for seen in group if isinstance(seen.compiled, Rejected)]
@@ -125,15 +130,43 @@ def run_pipelines(observations: Iterable[Observation], backend: Backend) -> None
             _validate_inputs(refused, pipeline, backend)
         if is_packaged_lowering(pipeline, backend.compiler):
             _lower_plainly([seen for seen in refused if is_refused_by_its_validator(seen)], backend)
-        if not only_validates:
-            _find_unverifiable([] if unverified else refused, backend)
-            _reread([seen for seen in group if _is_worth_reading(seen)], backend)
-            _note_unread(group)
+        if not unverified and not _only_validates(pipeline):
+            _find_unverifiable(refused, backend)
+    rewritten = [seen for seen in ready if not _only_validates(seen.case.pipeline)]
+    _reread(filter(_is_worth_reading, rewritten), backend)
+    _note_unread(rewritten)
     comparable = [
         seen for seen in ready if seen.case.pipeline and isinstance(seen.reread, Accepted)
     ]
     compare_all(comparable, backend)
     find_culprits(ready, lambda trials: run_pipelines(trials, backend))
+
+
+@lru_cache(maxsize=256)
+def _only_validates(pipeline: Pipeline) -> bool:
+    return bool(pipeline) and all(map(is_validation, pipeline))
+
+
+def _lower_once(observations: list[Observation], backend: Backend) -> dict[int, str]:
+    """Tests of later passes all begin with TOSA's lowerings. Gives that output for each, by `id`."""
+    count = len(TOSA_LOWERINGS)
+    later = [
+        seen
+        for seen in observations
+        if seen.case.under_test.difference(TOSA_LOWERINGS)
+        and tuple(step.name for step in seen.case.pipeline[:-1][:count]) == TOSA_LOWERINGS
+    ]
+    lowered = {}
+    for (first, flags), group in _grouped(later, lambda c: (c.pipeline[:count], c.extra_flags)):
+        texts = list(dict.fromkeys(_texts(group)))
+        outcomes = dict(zip(texts, backend.compile(texts, first, flags), strict=True))
+        for seen in group:
+            if isinstance(outcome := outcomes[seen.text], Accepted):
+                lowered[id(seen)] = outcome.output
+            else:
+                said = outcome.message if isinstance(outcome, Rejected) else ""
+                seen.unchecked[Unchecked.NOT_LOWERED] = said
+    return lowered
 
 
 def _note_unread(group: list[Observation]) -> None:
@@ -222,14 +255,11 @@ def _is_worth_reading(seen: Observation) -> bool:
     )
 
 
-def _reread(compiled: list[Observation], backend: Backend) -> None:
-    if not compiled:
-        return
-    case = compiled[0].case
-    outputs = [seen.compiled.output for seen in compiled if isinstance(seen.compiled, Accepted)]
-    outcomes = backend.verify(outputs, case.extra_flags)
-    for seen, outcome in zip(compiled, outcomes, strict=True):
-        seen.reread = outcome
+def _reread(compiled: Iterable[Observation], backend: Backend) -> None:
+    for (_, flags), group in _grouped(compiled, lambda case: ((), case.extra_flags)):
+        outputs = [seen.compiled.output for seen in group if isinstance(seen.compiled, Accepted)]
+        for seen, outcome in zip(group, backend.verify(outputs, flags), strict=True):
+            seen.reread = outcome
 
 
 def _texts(group: Iterable[Observation]) -> list[str]:

@@ -48,6 +48,7 @@ class Row:
     trusts_verifier: bool = False  # reads shapes and attributes without checking them
     packaged: bool = False  # a pipeline of several passes
     goes_last: bool = False  # other passes at its level expect to come before it
+    follows: str = ""  # the pass that gives it something to work on
 
 
 TOSA, TENSORS, BUFFERS, AFFINE, PARALLEL, SCF, BRANCHES, LLVM = Level
@@ -164,13 +165,17 @@ _LATER = {
     "linalg-named-op-conversion": _at(TENSORS),
     "simplify-depthwise-conv": _at(TENSORS),
     "linalg-detensorize": _at(TENSORS, *_switches("aggressive-mode")),
-    "convert-tensor-to-linalg": _at(TENSORS),
+    "convert-tensor-to-linalg": Row((TENSORS,)),
     "fold-tensor-subset-ops": _at(TENSORS),
     "eliminate-empty-tensors": Row((TENSORS,), weight=2),
     "buffer-hoisting": _at(BUFFERS),
     "buffer-loop-hoisting": _at(BUFFERS),
     "promote-buffers-to-stack": _at(BUFFERS),
     "buffer-deallocation-pipeline": Row((BUFFERS,), packaged=True, goes_last=True),
+    "optimize-allocation-liveness": Row(
+        (BUFFERS,), nested=True, goes_last=True, follows="buffer-deallocation-pipeline"
+    ),
+    "normalize-memrefs": Row((BUFFERS, AFFINE)),
     "drop-equivalent-buffer-results": Row((BUFFERS,)),
     "fold-memref-alias-ops": Row(_LOOPS),
     "flatten-memref": Row((SCF,)),
@@ -200,6 +205,10 @@ _LATER = {
     "affine-super-vectorize": _at(
         AFFINE, _values("virtual-vector-size", "2 4 2,4", or_default=False), weight=3
     ),
+    "affine-simplify-min-max": Row((AFFINE,), nested=True, follows="affine-loop-tile"),
+    "convert-vector-to-scf": Row(
+        (AFFINE,), options=_switches("full-unroll"), follows="affine-super-vectorize"
+    ),
     "scf-parallel-loop-fusion": _at(PARALLEL, weight=3),
     "scf-parallel-loop-tiling": _at(
         PARALLEL,
@@ -207,13 +216,14 @@ _LATER = {
         *_switches("no-min-max-bounds"),
         weight=4,
     ),
-    "scf-parallel-loop-specialization": _at(PARALLEL),
+    "scf-parallel-loop-specialization": Row((PARALLEL,), follows="scf-parallel-loop-tiling"),
     "scf-parallel-for-to-nested-fors": _at(PARALLEL),
     "scf-for-loop-peeling": _at(SCF, *_switches("peel-front"), weight=2),
     "scf-for-loop-range-folding": _at(SCF, weight=2),
     "scf-for-loop-specialization": _at(SCF),
     "scf-for-loop-canonicalization": _at(SCF),
     "scf-for-to-while": _at(SCF),
+    "affine-raise-from-memref": _at(SCF),
     "mem2reg": _at(SCF),
     "sroa": _at(SCF),
     "arith-expand": Row((SCF,), options=_switches("include-bf16"), weight=2),
@@ -230,6 +240,7 @@ _LATER = {
     "test-math-polynomial-approximation": _INEXACT,
     "test-math-algebraic-simplification": _INEXACT,
     "arith-emulate-wide-int": _INEXACT,
+    "buffer-results-to-out-params": Row((BUFFERS,), lossy=_ALWAYS, weight=0),
 }
 
 TABLE: dict[str, Row] = _ON_TOSA | _FROM_TOSA | _OTHER_LOWERINGS | _GENERIC | _LATER
