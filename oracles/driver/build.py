@@ -67,6 +67,7 @@ def _is_the_compilers(library: Path) -> bool:
 
 
 def _file_stamp(path: Path) -> tuple[int, int, int] | None:
+    """Without the ctime, so that linking to a file during a run does not stop the run."""
     try:
         status = path.stat()
     except OSError:

@@ -41,7 +41,7 @@ def _drop_oldest(folder: Path) -> None:
             entry.unlink()
 
 
-def file_stamp(path: Path) -> tuple[int, int, int, int, int] | None:
+def _fingerprint(path: Path) -> tuple[int, int, int, int, int] | None:
     """Changes whenever the file does: unlike its mtime, a file's ctime cannot be set back."""
     try:
         status = path.stat()
@@ -60,7 +60,7 @@ def file_digest(path: Path) -> str:
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
 
-    stamp = file_stamp(path)
+    stamp = _fingerprint(path)
     # A file written during this tick of the clock could change again and keep its stamp.
     if stamp is None or time.time_ns() - stamp[-1] < _CLOCK_TICK_NS:
         return compute()
