@@ -5,8 +5,10 @@ lists, so one table serves every release.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
+from itertools import takewhile
 
 VALIDATE = "tosa-validate"
 ATTACH_TARGET = "tosa-attach-target"
@@ -272,3 +274,10 @@ def is_tosa_pass(name: str) -> bool:
 def is_lossy(name: str, options: str = "") -> bool:
     pattern = row_of(name).lossy
     return pattern is not None and re.search(pattern, options) is not None
+
+
+def comes_after_lowering(name: str | None, pipeline: Sequence[str]) -> bool:
+    """Whether the pass, where it first stands among these, is given code that is no longer TOSA."""
+    if name is None or is_tosa_pass(name):
+        return False
+    return is_later(name) or any(map(is_lowering, takewhile(name.__ne__, pipeline)))

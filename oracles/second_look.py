@@ -7,7 +7,8 @@ from dataclasses import replace
 from ir.edit import constants_in
 from ir.program import Op, Value
 from ir.types import Tensor
-from oracles.case import Observation
+from oracles.case import Failure, Observation
+from oracles.kinds import Kind
 from oracles.meaning import is_tolerated
 from oracles.spec.examination import ZERO_SIZE, examine
 from oracles.spec.operators import OPERATORS
@@ -37,6 +38,12 @@ def all_rules_broken(seen: Observation) -> set[Rule]:
     violations = seen.verdict.violations
     hidden = [_rules_broken(op, seen) for op in {id(v.op): v.op for v in violations}.values()]
     return {v.rule for v in violations}.union(*hidden)
+
+
+def has_second_fault(seen: Observation, failure: Failure) -> bool:
+    """Whether the case of a missing check breaks a further rule."""
+    missed = failure.violation if failure.kind is Kind.MISSING_CHECK else None
+    return bool(missed and not all(map(is_tolerated, all_rules_broken(seen) - {missed.rule})))
 
 
 def adds_a_fault(simpler: Observation, seen: Observation) -> bool:

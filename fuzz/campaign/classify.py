@@ -28,7 +28,7 @@ from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Crashed, Exceeded
 from oracles.kinds import Kind
-from oracles.second_look import all_rules_broken
+from oracles.second_look import all_rules_broken, has_second_fault
 from oracles.unchecked import Unchecked
 
 ALREADY_QUEUED = "like a failure that is waiting to be reduced"
@@ -98,6 +98,7 @@ def classify(
         elif (refusal := refusal_of(seen)) and refusal.signature not in context.diagnostics:
             case = seen.case if refusal.in_pipeline else Case(seen.case.program)
             result.refusals.setdefault(refusal.signature, case)
+    failures.sort(key=lambda failing: has_second_fault(*failing))
     classify_failures(failures, context, result)
     return result
 

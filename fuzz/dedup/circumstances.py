@@ -20,6 +20,7 @@ from ir.types import Tensor
 from oracles.front_ends import has_front_end_types
 from oracles.harness import HEADING
 from oracles.meaning import functions_of, is_tolerated
+from oracles.passes import comes_after_lowering
 from oracles.spec.rules import RULES
 
 
@@ -38,8 +39,8 @@ class Circumstance(IntEnum):
     UNREAD = auto()  # a text that tosafuzz cannot parse
     STRANGE_TYPES = auto()
     OVER_LIMIT = auto()
-    UNRANKED = auto()
     INVALID = auto()
+    UNRANKED = auto()  # A guard against these also keeps out the faults that they hide.
 
     @property
     def is_about_shapes(self) -> bool:
@@ -67,6 +68,11 @@ def failure_summary(reproducer: Reproducer) -> str:
     """What the oracle said, which the case file notes below its RUN line."""
     note = re.search(rf"^// {reproducer.kind}: (.*)", reproducer.case, re.M)
     return note[1] if note else ""
+
+
+def is_past_tosa(reproducer: Reproducer) -> bool:
+    names = re.findall(r"\w[\w-]*", " ".join(reproducer.flags))
+    return comes_after_lowering(reproducer.pass_name, names)
 
 
 def read(reproducer: Reproducer) -> Reading:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from corpus.records import Reproducer
-from fuzz.dedup.circumstances import Circumstance, Reading, failure_summary, read
+from fuzz.dedup.circumstances import Circumstance, Reading, failure_summary, is_past_tosa, read
 from ir.elements import describe
 from ir.types import Tensor
+from oracles.diagnostics import split_operator
 from oracles.kinds import Kind
-from oracles.passes import is_later
 from oracles.spec.operators import OPERATORS
 
 # Operators, or families of them, whose code differs in one instruction.
@@ -69,7 +69,7 @@ def group_of(reproducer: Reproducer) -> str:
         if reproducer.pass_name and (rule.startswith(_SHARED_RULES) or ".inferred-" in rule):
             return f"{place}: missing checks of {'-1 sizes' if '.inferred-' in rule else rule}"
         return _missing_checks(place, reproducer.ops)
-    if is_later(place):  # By then there are no TOSA operators, and many give the same loops.
+    if is_past_tosa(reproducer):  # Many operators give the same loops.
         return f"{place}: {reproducer.kind.replace('-', ' ')}"
     reading = read(reproducer)
     circumstance = reading.circumstance
@@ -96,7 +96,8 @@ def _missing_checks(place: str, ops: Iterable[str]) -> str:
 
 def _builds_no_bad_operator(reproducer: Reproducer) -> bool:
     """Such as a fold that gives a value of another type than the one that it replaces."""
-    return reproducer.kind is Kind.INVALID_OUTPUT and "' op " not in failure_summary(reproducer)
+    built, _ = split_operator(failure_summary(reproducer).partition(": ")[2])
+    return reproducer.kind is Kind.INVALID_OUTPUT and built in (None, "tosa.const")
 
 
 def _plain(reproducer: Reproducer, reading: Reading, ops: str) -> str:

@@ -23,7 +23,7 @@ from oracles.checks.crash import tells_the_place
 from oracles.checks.false_reject import SILENT
 from oracles.diagnostics import split_operator
 from oracles.kinds import Kind
-from oracles.passes import is_later, is_lowering, is_tosa_pass
+from oracles.passes import comes_after_lowering, is_lowering
 from oracles.spec.rules import Layer
 from oracles.spec.verifier import Violation
 
@@ -81,10 +81,7 @@ def _oddity(seen: Observation) -> str:
 
 def follows_lowering(seen: Observation) -> bool:
     """Whether the pass to blame was given code that is no longer TOSA."""
-    names, culprit = [step.name for step in seen.case.pipeline], pass_of(seen)
-    if culprit is None or is_tosa_pass(culprit):
-        return False
-    return is_later(culprit) or any(map(is_lowering, names[: names.index(culprit)]))
+    return comes_after_lowering(pass_of(seen), [step.name for step in seen.case.pipeline])
 
 
 def _arithmetic(seen: Observation) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from corpus.records import Finding, Reproducer
-from fuzz.dedup.circumstances import failure_summary, program_text
+from fuzz.dedup.circumstances import failure_summary, is_past_tosa, program_text
 from fuzz.reports.details import by_compiler, evidence, evidence_heading
 from fuzz.reports.faults import fault_of
 from fuzz.reports.references import crashing_function, issue_search, spec_sections
@@ -13,7 +13,6 @@ from fuzz.reports.titles import title_of
 from oracles.checks.false_reject import SILENT
 from oracles.harness import HEADING
 from oracles.kinds import Kind
-from oracles.passes import is_later
 
 _OUTPUT_LINES = 16
 _MAX_RELATED = 12
@@ -23,7 +22,7 @@ _TYPE_RULES = ("types.combination", "types.accumulator")
 def draft_report(finding: Finding, related: Sequence[Finding] = ()) -> str:
     """`related` are the other findings of its group."""
     reproducer = finding.reproducer
-    tags = "[mlir]" if is_later(reproducer.pass_name or "") else "[mlir][tosa]"
+    tags = "[mlir]" if is_past_tosa(reproducer) else "[mlir][tosa]"
     parts = [
         f"# {tags} {markdown_text(title_of(reproducer))}",
         " ".join([_what_is_wrong(reproducer), *_context(finding)]),

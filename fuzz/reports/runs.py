@@ -56,9 +56,9 @@ def closing_lines(run: RunSummary, findings: Sequence[Finding]) -> Iterator[str]
     histories = Counter(history_of(finding) for finding in findings if finding.id in first_found)
     if histories and run.last_build:
         yield f"First found in this run: {histories.total():,}."
-        yield from (f"{count:>10,}  {history}" for history, count in histories.most_common())
+        yield from (f"- {history}: {count:,}" for history, count in histories.most_common())
     if reached := coverage_in_words(run):
         yield f"Reached {reached}."
     if skipped := skipped_by_reason(run):
         yield "Cases skipped:"
-        yield from (f"{count:>10,}  {reason}" for reason, count in skipped)
+        yield from (f"- {reason}: {count:,}" for reason, count in skipped)

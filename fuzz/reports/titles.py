@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from corpus.records import Reproducer
-from fuzz.dedup.circumstances import Circumstance, Reading, failure_summary, read
+from fuzz.dedup.circumstances import Circumstance, Reading, failure_summary, is_past_tosa, read
 from fuzz.reports.faults import fault_of
 from fuzz.triage.arguments import read_literal
 from ir.elements import describe
@@ -16,7 +16,6 @@ from ir.types import Tensor
 from oracles.checks.false_reject import SILENT
 from oracles.diagnostics import split_operator
 from oracles.kinds import Kind
-from oracles.passes import is_later
 
 _TITLE_LENGTH = 140
 # Reduction ends at these types whenever it can, so they say nothing about the bug.
@@ -46,7 +45,7 @@ def _sentence(reproducer: Reproducer, summary: str) -> str:
     if reproducer.kind is Kind.MISSING_CHECK:
         fault = fault_of(reproducer.rule or "")
         return f"{place} accepts {ops} with {fault}" if place else f"{ops} verifier accepts {fault}"
-    subject = "lowered " * is_later(place or "") + _subject(reproducer, ops)
+    subject = "lowered " * is_past_tosa(reproducer) + _subject(reproducer, ops)
     match reproducer.kind:
         case Kind.CRASH:
             # A bare signal says little.
@@ -94,7 +93,14 @@ def _wrong_result(reproducer: Reproducer, summary: str, subject: str) -> str:
         return f"miscompiles {subject}"
     given = _single_values(read(reproducer), difference.inputs)
     gives = f"{_listed(given)} give{'s' * (len(given) == 1)}" if 0 < len(given) < 3 else "gives"
-    return f"miscompiles {subject}: {gives} {values[2]}, not {values[1]}"
+    right, wrong = map(_rounded, values.groups())
+    if right == wrong:
+        right, wrong = values.groups()
+    return f"miscompiles {subject}: {gives} {wrong}, not {right}"
+
+
+def _rounded(text: str) -> str:
+    return re.sub(r"\d+\.\d{7,}(e[-+]\d+)?", lambda number: f"{float(number[0]):g}", text)
 
 
 def _single_values(reading: Reading, inputs: Sequence[str]) -> list[str]:

@@ -15,6 +15,7 @@ from corpus.export import failing
 from corpus.export.covered import Covered
 from corpus.export.passing import Exported, Layer, Wanted, export_diagnostics
 from corpus.records import Difference
+from corpus.store import Corpus
 from fuzz.reduction.polish import polished
 from ir.errors import InputError
 from oracles.driver.probe import open_compiler
@@ -286,6 +287,6 @@ def test_an_executed_case_keeps_its_own_checks():
 
 
 def test_a_finding_with_a_new_title_gets_no_second_test(tmp_path):
-    finding = first_finding(reproducer(), "2026-03-01T02:00:00+00:00")
+    finding = Corpus.open(tmp_path / "findings", create=True).record(reproducer())[0]
     retitled = replace(finding, reproducer=reproducer(title="a simpler case"))
     assert [failing.export_findings([each], tmp_path) for each in (finding, retitled)] == [1, 0]

@@ -56,6 +56,12 @@ def test_one_guard_in_a_pass_is_one_group():
     assert group_of(found("2xf32")) != group_of(found("2xf32", "exp"))
 
 
+def test_after_lowering_the_pass_is_the_group():
+    late = {"pass_name": "cse", "flags": ("--tosa-to-linalg", "--cse")}
+    assert group_of(found("2xf32", **late)) == group_of(found("2xf32", "exp", **late))
+    assert title_of(found("2xf32", **late)) == "cse crashes on lowered tosa.abs"
+
+
 def test_regressions_lead_and_nothing_new_hides_in_a_known_group(tmp_path):
     sample, _ = Corpus.open(tmp_path, create=True).record(reproducer())
 

@@ -127,7 +127,7 @@ def test_junit_fails_what_is_new_or_back(reports):
     assert [suite.get(name) for name in ("tests", "failures", "skipped")] == ["8", "3", "3"]
     kinds = [failure.get("type") for failure in suite.iter("failure")]
     assert kinds == ["missing-check", "crash", "crash"]
-    assert "1,200  like a known crash" in suite.findtext("system-out")
+    assert "like a known crash: 1,200" in suite.findtext("system-out")
 
 
 def test_the_summary_holds_no_markup_from_the_compiler(reports):
