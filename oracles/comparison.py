@@ -20,8 +20,10 @@ from oracles.execution import Subject, execute_all
 from oracles.inputs import MAX_ELEMENTS, Run, predictable_runs
 from oracles.meaning import functions_of, has_one_meaning, is_tolerated, lossy_pass
 from oracles.passes import is_lowering
+from oracles.printed import runs_by_itself
 from oracles.spec.interpreter import EvaluationError, Malformed, Unpredictable, evaluate
 from oracles.spec.operators import OPERATORS
+from oracles.spec.printing import prints
 from oracles.unchecked import Unchecked
 
 _MAX_RUNS = 60
@@ -98,9 +100,12 @@ def _why_no_run(case: Case, errors: list[EvaluationError]) -> _Reason:
 
 
 def _callable_runs(seen: Observation, expectations: _Expectations) -> list[Run]:
-    runs = expectations.runs(seen, functions_of(seen.case.program)[0])
+    program = seen.case.program
+    runs = expectations.runs(seen, function := functions_of(program)[0])
     if runs and not runs[0].expected:
         seen.unchecked[Unchecked.NO_RESULT] = ""
+    elif runs and prints(program) and not runs_by_itself(program, function):
+        seen.unchecked[Unchecked.NOT_RUN] = "it prints, but the runner cannot start it"
     elif runs and not harness.can_call(runs[0]):
         seen.unchecked[Unchecked.TYPE_NOT_RUNNABLE] = ""
     else:

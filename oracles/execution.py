@@ -29,7 +29,9 @@ from oracles.driver.runner import (
 )
 from oracles.inputs import Run
 from oracles.meaning import functions_of
+from oracles.printed import read_printed
 from oracles.sizes import is_tiny
+from oracles.spec.printing import prints
 from oracles.unchecked import Unchecked
 
 _MODULE = re.compile(r'^ *(module|"builtin.module")', re.M)
@@ -88,6 +90,9 @@ def _run_alone(subject: Subject, compiler: Compiler) -> None:
     case, text = seen.case, seen.case.verbatim
     if text is None or _MODULE.search(text):  # The harness must be beside the function.
         text = print_program(spell(case.program, compiler.spelling))
+    if prints(case.program):
+        _run_own_main(subject, text, compiler)
+        return
     parts = harness.around(text, functions_of(case.program)[0], runs, in_bits=True)
     ran = run_text("\n".join(parts), case.pipeline, case.extra_flags, compiler)
     if ran.refusal:
@@ -103,6 +108,20 @@ def _run_alone(subject: Subject, compiler: Compiler) -> None:
         _keep(subject, [None] if ran.died else printed, ran.log)
 
 
+def _run_own_main(subject: Subject, text: str, compiler: Compiler) -> None:
+    seen, _, (run,) = subject
+    ran = run_text(text, seen.case.pipeline, seen.case.extra_flags, compiler)
+    if ran.refusal:
+        _not_lowered(seen, ran.refusal, ran.added)
+        return
+    try:
+        actual = None if ran.died else read_printed(ran.stdout, run.expected)
+    except ValueError as error:
+        seen.unchecked[Unchecked.RUNNER_FAILED] = str(error)
+        return
+    seen.case, seen.execution = replace(seen.case, added=ran.added), Execution(run, actual, ran.log)
+
+
 def _run_together(subjects: Sequence[Subject], backend: Backend) -> None:
     groups: dict[tuple[Pipeline, tuple[str, ...]], list[Subject]] = defaultdict(list)
     for subject in subjects:
@@ -113,7 +132,7 @@ def _run_together(subjects: Sequence[Subject], backend: Backend) -> None:
         if has_tosa(operations) and not lowerings:
             left = min(name for name in operations if has_tosa({name}))
             seen.unchecked[Unchecked.NOT_LOWERED] = f"no pass lowers {left}"
-        elif not is_tiny(seen.case.program):
+        elif not is_tiny(seen.case.program) or prints(seen.case.program):
             _run_alone(subject, backend.compiler)
         else:
             groups[lowerings, seen.case.extra_flags].append(subject)

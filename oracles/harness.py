@@ -179,13 +179,14 @@ def _from_bits(bits: NDArray, element: str) -> Result:
         return tensor(element, bits.astype(f"u{size}").view(f"f{size}"))
 
 
+def blurred(result: Result) -> Result:
+    """With the error of printing six digits."""
+    error = np.nan_to_num(abs(result.values) * _PRINT_ERROR, nan=0.0, posinf=0.0)
+    return result._replace(error=error) if result.is_float else result
+
+
 def shows_in_decimal(expected: Sequence[Result], actual: Sequence[Result]) -> bool:
     """Whether the difference is still there once floats are printed to six digits."""
-
-    def blurred(result: Result) -> Result:
-        error = np.nan_to_num(abs(result.values) * _PRINT_ERROR, nan=0.0, posinf=0.0)
-        return result._replace(error=error) if result.is_float else result
-
     return first_difference(expected, list(map(blurred, actual))) is not None
 
 
@@ -194,10 +195,10 @@ def check_lines(expected: Sequence[Result], actual: Sequence[Result], in_bits: b
     lines = []
     for ours, theirs in zip_longest(expected, actual):
         sizes = " ".join(f"{size}," for size in ours.values.shape)
-        words = _words(ours, in_bits)
+        words = patterns(ours, in_bits)
         is_loose = None in words and theirs and theirs.values.shape == ours.values.shape
         if is_loose and first_difference([ours], [theirs]):
-            wrong = _words(theirs, in_bits)
+            wrong = patterns(theirs, in_bits)
             if all(word in (None, other) for word, other in zip(words, wrong, strict=True)):
                 # No pattern says "within this error", so it can only rule the wrong values out.
                 return f"// CHECK-NOT: {_line(wrong)}\n"
@@ -209,7 +210,7 @@ def _line(words: Sequence[str | None]) -> str:
     return "{{^}}" + " ".join(f"{word or '{{[^,]*}}'}," for word in words) + _END
 
 
-def _words(result: Result, in_bits: bool) -> list[str | None]:
+def patterns(result: Result, in_bits: bool) -> list[str | None]:
     """A pattern for each element, or None where several values are right."""
     element, words = result.type.element, list[str | None]()
     for value, error in zip(result.values.flat, result.slack.flat, strict=True):

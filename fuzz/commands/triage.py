@@ -1,19 +1,22 @@
 """The `triage` command."""
 
 import shlex
-import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from corpus.records import Finding, Reproducer, Status
+from corpus.records import Finding, Status
 from corpus.store import Corpus
 from fuzz.commands.options import CompilersOption, CorpusOption, JsonOption
 from fuzz.commands.output import print_json, print_text
+from fuzz.commands.programs import files_and_flags
 from fuzz.commands.status import say
 from fuzz.compilers import open_compilers
 from fuzz.reports.as_json import finding_json
+from fuzz.reports.details import first_bad
+from fuzz.reports.text import one_line
 from fuzz.settings import load_settings
 from fuzz.triage import reproduce as logic
 from fuzz.triage.inputs import read_report, report_files
@@ -21,7 +24,7 @@ from fuzz.triage.recording import record
 from ir.errors import InputError
 from oracles.spec.rules import RULES
 
-_WORDS = {Status.NOT_APPLICABLE: "cannot be spelled there"}
+_WORDS = {Status.NOT_APPLICABLE: "cannot be tried there"}
 
 
 def triage(
@@ -33,14 +36,14 @@ def triage(
     """Classify, reduce and record the bug in a file, or in each file of a folder.
 
     Flags come from after `--`, or else from the file's RUN line or reproducer trailer. With none,
-    the verifier and then each TOSA pass is tried. Exits with 1 if nothing reproduces.
+    the verifier and then each TOSA pass is tried. Exits with 1 if nothing reproduces, and then
+    lists what was checked and what was not.
 
     Example:
       tosafuzz triage crash.mlir --mlir-opt 21 --mlir-opt 22 -- --canonicalize
     """
-    # The option parser drops the `--`, and with it the line between files and flags.
-    flags = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
-    files = report_files([Path(name) for name in arguments[: len(arguments) - len(flags)]])
+    paths, flags = files_and_flags(arguments)
+    files = report_files(paths)
     if not files:
         raise InputError("name a file before the `--`")
     settings = load_settings(mlir_opt=mlir_opt, corpus=corpus)
@@ -57,16 +60,24 @@ def triage(
             unreadable = True
             say(f"tosafuzz: error: {error}")
             if json:
-                print_json({"kind": "none", "file": str(file), "error": str(error)})
+                print_json(
+                    {
+                        "kind": "none",
+                        "file": str(file),
+                        "error": str(error),
+                        "unchecked": [str(error)],
+                    }
+                )
             continue
         recorded = [record(store, reproducer, compilers) for reproducer in result.reproducers]
         reproduced |= bool(recorded)
         if json:
             print_json(_json(store, result, recorded) | {"file": str(file)})
         elif recorded:
-            _print(store, file, result.reproducers[0], recorded)
+            _print(store, file, result, recorded)
         else:
-            print_text(f"{file}: nothing reproduces; {result.remark}")
+            rows = [("checked", line) for line in result.checked] + _unchecked_rows(result)
+            print_text(f"{file}: nothing reproduces; {result.remark}\n{_table(rows)}".rstrip())
     if unreadable or not reproduced:
         raise typer.Exit(2 if unreadable else 1)
 
@@ -74,33 +85,49 @@ def triage(
 def _json(
     store: Corpus, result: logic.Triage, recorded: list[tuple[Finding, bool]]
 ) -> dict[str, object]:
+    coverage = {"checked": result.checked, "unchecked": result.unchecked}
     if not recorded:
-        return {"kind": "none", "remark": result.remark}
+        return {"kind": "none", "remark": result.remark, **coverage}
     (finding, is_new), *others = recorded
-    also = [other.id for other, _ in others]
-    return finding_json(store, finding) | {"known": not is_new, "also": also}
+    return finding_json(store, finding) | {
+        "known": not is_new,
+        "also": [other.id for other, _ in others],
+        "location": result.place,
+        "first_bad": first_bad(finding),
+        **coverage,
+    }
 
 
 def _print(
-    store: Corpus, file: Path, reproducer: Reproducer, recorded: list[tuple[Finding, bool]]
+    store: Corpus, file: Path, result: logic.Triage, recorded: list[tuple[Finding, bool]]
 ) -> None:
-    (finding, is_new), *others = recorded
+    reproducer, ((finding, is_new), *others) = result.reproducers[0], recorded
     rule = RULES.get(reproducer.rule or "")
     known = f"yes, {finding.state} since {finding.first_seen[:10]} {finding.note}"
     rows = [
         ("kind", reproducer.kind),
         ("pass", reproducer.pass_name or "none: parsing and verifying show it"),
         ("operators", ", ".join(reproducer.ops) or "none"),
+        ("differs at", result.place),
         ("rule", f"{rule.id} ({rule.layer}): {rule.summary}" if rule else "the input breaks none"),
         ("known", "no" if is_new else known.strip()),
         *(("release", f"{label}: {_WORDS.get(s, s)}") for label, s in finding.releases.items()),
+        ("first bad", first_bad(finding)),
         ("flags", shlex.join(reproducer.flags) or "none"),
         ("case", str(store.case_path(finding))),
         *(("also found", f"{other.id}  {other.reproducer.title}") for other, _ in others),
+        *_unchecked_rows(result),
         ("draft", f"tosafuzz show {finding.id} --markdown"),
         ("test", "tosafuzz export --to invalid.mlir"),
     ]
     if reproducer.reproduction_rate < 1:
         rows.insert(1, ("flaky", f"fails in {reproducer.reproduction_rate:.0%} of runs"))
-    table = "".join(f"  {name:<11}{value}\n" for name, value in rows)
-    print_text(f"{file}: {reproducer.title}\n{table}\n{reproducer.case}")
+    print_text(f"{file}: {reproducer.title}\n{_table(rows)}\n{reproducer.case}")
+
+
+def _unchecked_rows(result: logic.Triage) -> list[tuple[str, str]]:
+    return [("unchecked", reason) for reason in result.unchecked]
+
+
+def _table(rows: Sequence[tuple[str, str | None]]) -> str:
+    return "".join(f"  {name:<11}{one_line(value)}\n" for name, value in rows if value)

@@ -36,6 +36,13 @@ def resized(case: Case, function: Op, sizes: Mapping[int, int]) -> Iterator[Case
     )
 
 
+def shrunk(case: Case) -> Case:
+    """With small tensors, as far as the spec allows."""
+    for function in functions_of(case.program)[:1]:
+        return next(resized(case, function, small_sizes(case)))
+    return case
+
+
 def small_sizes(case: Case) -> dict[int, int]:
     """A small size for each large one that can have it with no further rule broken."""
     function, broken = functions_of(case.program)[0], len(verify(case.program).violations)

@@ -13,7 +13,7 @@ from ir.parser import ParseError, parse
 from ir.printer import print_attribute, print_program
 from ir.program import Program, Value
 from ir.spelling import lift, spell
-from oracles import harness
+from oracles import harness, printed
 from oracles.case import Case, Evidence, Failure, Observation
 from oracles.checks.invalid_output import UNPARSABLE
 from oracles.driver.batch import Batch
@@ -26,6 +26,7 @@ from oracles.kinds import Kind
 from oracles.meaning import functions_of
 from oracles.observe import prepare
 from oracles.passes import TABLE, row_of
+from oracles.spec.printing import prints
 from oracles.spec.verifier import Violation
 
 # Lets the compiler print what its verifier would refuse or die of. It has the first from 20 on.
@@ -37,7 +38,7 @@ _RUNNER_LIBRARIES = "-shared-libs=%mlir_c_runner_utils"
 def with_plain_names(case: Case) -> Case:
     """The only function is @f, and its values are numbered."""
     functions = [op for op in case.program.ops if op.name == "func.func"]
-    if len(functions) != 1 or not functions_of(case.program):
+    if len(functions) != 1 or not functions_of(case.program) or prints(case.program):
         return case
     (old,) = functions
     arguments = old.regions[0].arguments
@@ -112,7 +113,8 @@ def case_file(seen: Observation, failure: Failure, violation: Violation | None, 
         notes += [f"actual   {data}" for data in difference.actual]
         if seen.case.executed:
             runner = seen.compiler.runner.path.name if seen.compiler.runner else "mlir-runner"
-            command += f" | {runner} {shlex.join(ENTRY_FLAGS)} {_RUNNER_LIBRARIES} | FileCheck %s"
+            libraries = _RUNNER_LIBRARIES + ",%mlir_runner_utils" * prints(seen.case.program)
+            command += f" | {runner} {shlex.join(ENTRY_FLAGS)} {libraries} | FileCheck %s"
             body = _with_harness(body, seen.case, evidence)
     comments = "".join(f"// {_as_comment(note)}\n" for note in notes)
     return f"// RUN: {command}\n{comments}\n{body}"
@@ -120,6 +122,8 @@ def case_file(seen: Observation, failure: Failure, violation: Violation | None, 
 
 def _with_harness(body: str, case: Case, evidence: Evidence) -> str:
     run, actual, _ = evidence
+    if prints(case.program):
+        return f"{body}\n{harness.HEADING}{printed.check_lines(run.expected)}"
     in_bits = bool(actual) and not harness.shows_in_decimal(run.expected, actual)
     body, main = harness.around(body, functions_of(case.program)[0], [run], in_bits)
     return f"{body}\n{harness.HEADING}{harness.check_lines(run.expected, actual, in_bits)}{main}"

@@ -19,7 +19,7 @@ from oracles.case import Case
 from oracles.spec.interpreter import EvaluationError, Result, Unsupported, evaluate
 from oracles.spec.operators import OPERATORS
 from oracles.spec.shapes import least_count
-from oracles.spec.values import MOST_ELEMENTS
+from oracles.spec.values import MOST_ELEMENTS, check_count
 
 _LONGEST = 8  # operators that a piece adds
 _OVERLAP = 4  # operators that it repeats, since a rewrite may match across the cut
@@ -34,6 +34,11 @@ class Piece(NamedTuple):
     @property
     def indices(self) -> tuple[int, ...]:
         return self.repeated + self.own
+
+    def halves(self) -> list["Piece"]:
+        """Of its own operators. If it has only one, that alone."""
+        middle = len(self.own) // 2
+        return [Piece((), own) for own in (self.own[:middle], self.own[middle:]) if own]
 
 
 def pieces_of(body: Body) -> list[Piece]:
@@ -130,10 +135,13 @@ class Trace:
         try:
             given = [data for value in arguments if (data := self._value_of(value))]
             if len(given) < len(arguments):
-                raise Unsupported(f"{op.name}: an operand's size or type is beyond the interpreter")
+                for _, each in arguments:
+                    check_count(least_count(each.shape) if isinstance(each, Tensor) else 1)
+                raise Unsupported("an operand has a type with no values to give")
             results = evaluate(self._with(function), self.body.name, given)
         except EvaluationError as error:
-            self.failed[index] = error.with_traceback(None)
+            is_named = str(error).startswith(op.name)
+            self.failed[index] = type(error)(str(error) if is_named else f"{op.name}: {error}")
             return
         for value, result in zip(op.results, results, strict=False):
             self._values[value.name] = Result(result.type, result.values)

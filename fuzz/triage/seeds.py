@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fuzz.reduction.body import Body
-from fuzz.reduction.resizing import resized, small_sizes
+from fuzz.reduction.resizing import shrunk
 from fuzz.triage.pieces import pieces_of
 from fuzz.triage.programs import Unread, read_programs
 from fuzz.triage.weights import runnable, unwrapped
@@ -50,5 +50,4 @@ def _small_seeds(program: Program) -> Iterator[Program]:
             outline = repr([(op.name, op.attributes, [v.type for v in op.operands]) for op in ops])
             if outline not in outlines and all(op.name != "func.call" for op in ops):
                 outlines.add(outline)
-                case = Case(Program((function,)))
-                yield next(resized(case, function, small_sizes(case))).program
+                yield shrunk(Case(Program((function,)))).program

@@ -8,8 +8,9 @@ from fuzz.triage.inputs import BugReport
 from fuzz.triage.run_lines import Command, Stage, given_command, tool_name
 from ir.errors import InputError
 from oracles.driver.compiler import Compiler
-from oracles.driver.flags import check_untrusted, read_flags
+from oracles.driver.flags import check_untrusted
 from oracles.driver.passes import Invocation
+from oracles.driver.pipelines import check_pipeline
 
 _LONG_TEXT = 1 << 16
 _SECONDS_A_CHARACTER = 2e-6
@@ -32,6 +33,10 @@ class Pipelines:
     is_complete: bool = False  # whether the report says which passes matter
     other_tools: list[str] = field(default_factory=list)  # whose commands were passed over
     refused: list[str] = field(default_factory=list)  # why a command could not be used
+
+    @property
+    def extra_flags(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(flag for piped in self.given for flag in piped.joined.extra))
 
 
 def pipelines_for(report: BugReport, flags: Sequence[str] | None, compiler: Compiler) -> Pipelines:
@@ -65,7 +70,7 @@ def _loaded(
         try:
             if not is_trusted:
                 check_untrusted(stage.arguments, compiler.passes)
-            stages.append(read_flags(stage.arguments, compiler.passes))
+            stages.append(check_pipeline(stage.arguments, compiler, has_files=True))
         except InputError:
             if is_trusted or _calls(stage, compiler):
                 raise
@@ -75,7 +80,7 @@ def _loaded(
     return Piped(tuple(stages), command.entry)
 
 
-def with_room(compiler: Compiler, text: str, seconds: float = 0) -> Compiler:
+def with_room(compiler: Compiler, text: str = "", seconds: float = 0) -> Compiler:
     """The limits suit tiny cases. A model needs more time, and its lowered form is longer."""
     if len(text) < _LONG_TEXT and not seconds:
         return compiler

@@ -25,6 +25,14 @@ def is_print(op: Op) -> bool:
     return bool((_PRINTER if op.operands else _PUNCTUATION).fullmatch(_callee(op)))
 
 
+def printed_element(op: Op) -> str | None:
+    """The element type that a call to the runner's library takes its operand to have."""
+    match = _PRINTER.fullmatch(_callee(op)) if op.operands else None
+    return (
+        (match[4] or match[2]).lower().replace("u", "i").replace("ind", "index") if match else None
+    )
+
+
 def prints(program: Program) -> bool:
     return any(map(is_print, walk(program.ops)))
 
