@@ -14,7 +14,6 @@ from ir.attributes import Dense
 from ir.program import Op, Program
 from oracles.case import Case, Observation
 from oracles.checks import wrong_execution, wrong_result
-from oracles.driver.alone import Alone, Backend
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Accepted, Rejected
@@ -85,9 +84,8 @@ class Piecewise:
         return Piecewise(self.compiler, Record()).first_difference(smaller.program, trials, {})
 
     def _observe(self, case: Case, trials: Sequence[Trial]) -> list[Observation | None]:
-        backend: Backend = Batch(self.compiler, chunk_size=1)
-        if not is_tiny(case.program):
-            backend = Alone(with_room(self.compiler, seconds=_SECONDS_A_PIECE))
+        seconds = 0 if is_tiny(case.program) else _SECONDS_A_PIECE
+        backend = Batch(with_room(self.compiler, seconds=seconds), chunk_size=1)
         return observe([trial.on(case) for trial in trials], backend, expect_accepted=True)
 
     def _narrowed(self, trace: Trace, piece: Piece, trial: Trial, whole: FailingCase) -> Difference:

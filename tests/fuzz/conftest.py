@@ -53,6 +53,20 @@ def tosafuzz(tmp_path):
 
 
 @pytest.fixture
+def triage(tosafuzz, mlir_opt):
+    def run(text, *flags, releases=(22,), status=0):
+        file = tosafuzz.write("report.txt", text)
+        compilers = [word for release in releases for word in ("--mlir-opt", mlir_opt(release))]
+        found = tosafuzz.json(
+            "triage", file, *compilers, *(["--", *flags] * bool(flags)), status=status
+        )
+        assert file.read_bytes() == text.encode()
+        return found
+
+    return run
+
+
+@pytest.fixture
 def planted(tmp_path, mlir_opt):
     """Makes a compiler that is release 22 but for the named faults, which no release has."""
 

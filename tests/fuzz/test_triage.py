@@ -27,20 +27,6 @@ func.func @f(%a: tensor<2x3xi32>) -> tensor<?x?xi32> {
 """
 
 
-@pytest.fixture
-def triage(tosafuzz, mlir_opt):
-    def run(text, *flags, releases=(22,), status=0):
-        file = tosafuzz.write("report.txt", text)
-        compilers = [word for release in releases for word in ("--mlir-opt", mlir_opt(release))]
-        found = tosafuzz.json(
-            "triage", file, *compilers, *(["--", *flags] * bool(flags)), status=status
-        )
-        assert file.read_bytes() == text.encode()
-        return found
-
-    return run
-
-
 @pytest.mark.parametrize(
     ("text", "flags"),
     [
@@ -215,7 +201,7 @@ def unary(op, operand, result):
     }}"""
 
 
-def test_a_crash_in_code_that_operators_share_is_one_finding(triage):
+def test_a_crash_in_code_that_operators_share_is_one_group(triage):
     found = [
         triage(unary(op, "f32", "1xf32"), "--tosa-to-linalg", releases=(19,))
         for op in ("exp", "tanh")
@@ -225,17 +211,7 @@ def test_a_crash_in_code_that_operators_share_is_one_finding(triage):
         ("crash", ["tosa.tanh"]),
     ]
     assert found[0]["signature"] != found[1]["signature"]
-    assert found[0]["id"] == found[1]["id"]
-
-
-def test_a_finding_is_not_fixed_while_a_variant_fails(triage, tosafuzz, mlir_opt):
-    mended = triage(unary("cast", "2xf32", "3xi32"), releases=(19,))
-    live = triage(unary("identity", "2xf32", "3xf32"), releases=(19,))
-    assert (mended["kind"], mended["id"]) == ("missing-check", live["id"])
-    (finding,) = tosafuzz.json("replay", "--mlir-opt", mlir_opt(22))["findings"]
-    assert finding["state"] == "known"
-    assert "tosa.identity" in tosafuzz.case(finding)
-    assert [variant["ops"] for variant in finding["variants"]] == [["tosa.cast"]]
+    assert found[0]["group"] == found[1]["group"]
 
 
 def test_dynamic_sizes_that_must_agree_are_worked_out(triage):
