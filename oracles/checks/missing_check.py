@@ -44,7 +44,8 @@ def _is_binding(violation: Violation) -> bool:
     """The spec sets no types or ranks for the lists of tensors that some operators take."""
     name, rule = violation.op.name, violation.rule.id
     takes_lists = name in OPERATORS and OPERATORS[name].family in ("custom", "control_flow")
-    return is_in_spec(name) and not (takes_lists and rule in ("types.combination", "level.rank"))
+    is_covered = is_in_spec(name) or name == "func.func"
+    return is_covered and not (takes_lists and rule in ("types.combination", "level.rank"))
 
 
 def _is_waived(rule: str, options: str) -> bool:
