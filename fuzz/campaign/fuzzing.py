@@ -1,6 +1,7 @@
 """Makes the fuzz jobs of a campaign, and takes in their results."""
 
 import hashlib
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -21,6 +22,8 @@ from ir.program import Program
 
 _CRASHES_SEARCHING, _CRASHES_CRUISING = 8, 1
 _HANG_PERCENT = 10  # of jobs, which may each pay for one expected hang
+# The suite begins to grow at this share of a run, or sooner in a long one.
+_SUITE_FROM, _SUITE_SECONDS, _SUITE_CASES = 0.85, 100, 100_000
 _MOST_EMPTY_JOBS = 100
 _SEEDS_A_JOB = 300
 _CARRIED_OVER_A_JOB = 50
@@ -34,6 +37,7 @@ class Fuzzing:
         self._plan, self._subjects, self._suite, self._tally = plan, subjects, suite, tally
         self._choices = seeded(plan.seed)
         self.rounds = Rounds(plan, self._choices, any(each.is_new_build for each in subjects))
+        self._began = time.time()
         self._requested = 0  # cases in jobs that are not back yet
         self._empty_jobs = 0  # in a row
         self._counts: dict[tuple[str, ...], bytearray] = defaultdict(lambda: bytearray(TABLE_SIZE))
@@ -73,9 +77,19 @@ class Fuzzing:
             Budget(compiled, crashes, choices.percent(_HANG_PERCENT), bytes(counts)),
             self._some_seeds(count),
             tuple(subject.context() for subject in self._subjects),
-            self._suite.covered(),
+            self._suite.covered() if self._grows_the_suite() else None,
         )
         return Job(partial(fuzz, job), partial(self._absorb, count, counts))
+
+    def _grows_the_suite(self) -> bool:
+        """A suite takes about a minute to build, and a first run looks for bugs before that."""
+        plan = self._plan
+        if self._suite.is_grown:
+            return True
+        if plan.cases:
+            return self._tally.cases + self._requested > min(_SUITE_FROM * plan.cases, _SUITE_CASES)
+        seconds = time.time() - self._began
+        return seconds > min(_SUITE_FROM * (plan.deadline - self._began), _SUITE_SECONDS)
 
     def _some_seeds(self, count: int) -> tuple[Program, ...]:
         seeds = self._plan.seeds

@@ -30,6 +30,7 @@ _ENTRIES_A_JOB, _POSTPONED_A_JOB = 1200, 40
 _SUSPICIOUS_A_JOB, _SUSPICIOUS_A_SORT = 24, 4
 # A failing case says little about the code that it reaches, so a passing one is waited for.
 _FAILING_TRIES = 3
+_GROWN = 3000  # entries
 
 
 class Suite:
@@ -112,6 +113,11 @@ class Suite:
         return Job(work, self._subject.absorb)
 
     # Growing
+
+    @property
+    def is_grown(self) -> bool:
+        """Whether most of the work of building it is done."""
+        return len(self._entries) >= _GROWN
 
     def covered(self) -> Covered | None:
         """None while nothing may be added: the suite must first show what it reaches."""
