@@ -28,6 +28,8 @@ class Budget:
     crashes: int  # how many may be paid for, among the cases that are expected to crash
     hangs: int
     counts: bytes  # how often the passes have had each sort of case
+    # A stray read may take a while to crash. Unless it is waited for, the clock decides the outcome.
+    is_repeatable: bool = True
 
 
 class Runner:
@@ -38,10 +40,13 @@ class Runner:
         self.refuted: list[Prediction] = []
         self.slots: list[int] = []  # to add to the counts
 
+    def _batch(self, chunk_size: int, max_fatal: int) -> Batch:
+        return Batch(self._compiler, chunk_size, max_fatal, not self._budget.is_repeatable)
+
     def verify(self, observations: Iterable[Observation]) -> list[Observation]:
         """Those that the verifier was run on."""
         groups = self._avoidance.sort(observations, ())
-        run_verifier(groups.safe, Batch(self._compiler, 128, _UNFORESEEN))
+        run_verifier(groups.safe, self._batch(128, _UNFORESEEN))
         self.skipped[OVER_BUDGET] += sum(seen.verified is None for seen in groups.safe)
         self._sample(groups, (), run_verifier, lambda seen: seen.verified)
         return [seen for group in groups for seen in group if seen.verified]
@@ -55,7 +60,7 @@ class Runner:
             by_passes[frozenset(step.name for step in seen.case.pipeline)].append(seen)
         sorted_out = {p: self._avoidance.sort(each, p) for p, each in by_passes.items() if p}
         safe = [seen for groups in sorted_out.values() for seen in groups.safe]
-        run_pipelines(safe, Batch(self._compiler, max_fatal=_UNFORESEEN))
+        run_pipelines(safe, self._batch(64, _UNFORESEEN))
         self.skipped[OVER_BUDGET] += sum(seen.compiled is None for seen in safe)
         for passes, groups in sorted_out.items():
             self._sample(groups, passes, run_pipelines, lambda seen: seen.compiled)
@@ -80,7 +85,7 @@ class Runner:
             (groups.hanging, budget.hangs, EXPECTED_TO_HANG),
         ):
             sample = most_novel(cases, budget.counts, _SAMPLE, (), salt=1)[0] if most_fatal else []
-            run(sample, Batch(self._compiler, 1, most_fatal, expects_hangs=True))
+            run(sample, self._batch(1, most_fatal))
             tried = [seen for seen in sample if outcome_of(seen)]
             survivors = [seen for seen in tried if _is_orderly(outcome_of(seen))]
             self.refuted += self._avoidance.refuted_by(survivors, passes)
@@ -98,7 +103,7 @@ class Runner:
         for pipeline in filter(None, pipelines):
             # Most passes fold as they go.
             groups = self._avoidance.sort(accepted, {CANONICALIZE, *(p.name for p in pipeline)})
-            texts, batch = [s.text for s in groups.safe], Batch(self._compiler, 128, _UNFORESEEN)
+            texts, batch = [s.text for s in groups.safe], self._batch(128, _UNFORESEEN)
             outcomes = batch.screen(texts, pipeline, shortcut_flags(pipeline))
             ended = [i for i, each in enumerate(outcomes) if isinstance(each, Crashed | Exceeded)]
             given = sum(each is not None for each in outcomes)
