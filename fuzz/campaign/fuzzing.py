@@ -74,7 +74,9 @@ class Fuzzing:
             plan.engine,
             Request(choices.below(2**48), count, scope, recipe.style, self._kept_inputs),
             recipe,
-            Budget(compiled, crashes, choices.percent(_HANG_PERCENT), bytes(counts), bool(plan.cases)),
+            Budget(
+                compiled, crashes, choices.percent(_HANG_PERCENT), bytes(counts), bool(plan.cases)
+            ),
             self._some_seeds(count),
             tuple(subject.context() for subject in self._subjects),
             self._suite.covered() if self._grows_the_suite() else None,
