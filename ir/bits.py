@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ir.attributes import Number
-from ir.elements import FLOAT_FORMATS, describe
+from ir.elements import ALL_FINITE, FLOAT_FORMATS, POWERS_OF_TWO, describe
 
 _NO_INFINITY = "f8E4M3FN"  # its top exponent holds numbers, and only all ones is NaN
 _STRUCT_CODES = {"f16": "e", "f32": "f", "f64": "d", "i8": "b", "i16": "h", "i32": "i", "ui8": "B"}
@@ -19,12 +19,17 @@ def wrap(value: int, element: str) -> int:
 
 
 def float_to_bits(value: float, element: str) -> int:
-    """Rounds to nearest, ties to even."""
+    """Rounds to nearest, ties to even. A format with no NaN saturates."""
+    if element == POWERS_OF_TWO:
+        fraction, exponent = math.frexp(abs(value) or 2.0**-127)
+        return (
+            min(max(exponent + 126 + (fraction >= 0.75), 0), 255) if math.isfinite(value) else 255
+        )
     exponent_bits, fraction_bits = FLOAT_FORMATS[element]
     sign_bit = 1 << exponent_bits + fraction_bits
     infinity = sign_bit - (1 << fraction_bits)
     nan = infinity | 1 << fraction_bits - 1
-    if element == _NO_INFINITY:
+    if element == _NO_INFINITY or element in ALL_FINITE:
         infinity = nan = sign_bit - 1
     if math.isnan(value):
         return nan
@@ -41,15 +46,17 @@ def float_to_bits(value: float, element: str) -> int:
 
 def largest_bits(element: str) -> int:
     """Of the largest finite value."""
-    return float_to_bits(math.inf, element) - 1
+    return float_to_bits(math.inf, element) - (element not in ALL_FINITE)
 
 
 def float_from_bits(bits: int, element: str) -> float:
+    if element == POWERS_OF_TWO:
+        return math.nan if bits == 255 else 2.0 ** (bits - 127)
     exponent_bits, fraction_bits = FLOAT_FORMATS[element]
     negative, magnitude = divmod(bits, 1 << exponent_bits + fraction_bits)
     exponent, fraction = divmod(magnitude, 1 << fraction_bits)
     sign = -1.0 if negative else 1.0
-    if exponent == (1 << exponent_bits) - 1:
+    if exponent == (1 << exponent_bits) - 1 and element not in ALL_FINITE:
         if element != _NO_INFINITY:
             return math.nan if fraction else sign * math.inf
         if fraction == (1 << fraction_bits) - 1:

@@ -17,6 +17,10 @@ class Element(NamedTuple):
 
 # Exponent and fraction bits.
 FLOAT_FORMATS = {
+    "f4E2M1FN": (2, 1),
+    "f6E2M3FN": (2, 3),
+    "f6E3M2FN": (3, 2),
+    "f8E8M0FNU": (8, 0),
     "f8E4M3FN": (4, 3),
     "f8E5M2": (5, 2),
     "bf16": (8, 7),
@@ -24,6 +28,8 @@ FLOAT_FORMATS = {
     "f32": (8, 23),
     "f64": (11, 52),
 }
+ALL_FINITE = frozenset({"f4E2M1FN", "f6E2M3FN", "f6E3M2FN"})
+POWERS_OF_TWO = "f8E8M0FNU"  # It has no sign and no zero, and all ones is NaN.
 
 _INTEGER = re.compile(r"(u?i|si)([1-9]\d{0,2})")
 _QUANTIZED = re.compile(r"!quant\.\w+<\s*(u|i|ui|si)([1-9]\d?)\b")
@@ -42,7 +48,7 @@ def describe(name: str) -> Element:
     if name == "index":
         return _integer("index", "i", 64)
     if name in FLOAT_FORMATS:
-        return Element("float", 1 + sum(FLOAT_FORMATS[name]))
+        return Element("float", (name != POWERS_OF_TWO) + sum(FLOAT_FORMATS[name]))
     if match := _INTEGER.fullmatch(name):
         return _integer("unsigned" if match[1] == "ui" else "int", match[1], int(match[2]))
     if match := _QUANTIZED.match(name):

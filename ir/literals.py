@@ -8,8 +8,8 @@ from hashlib import blake2b
 from typing import TypeAlias
 
 from ir.attributes import Array, Attribute, Dense, Enum, Number, Raw, Scalar
-from ir.bits import float_to_bits, pack, wrap
-from ir.elements import FLOAT_FORMATS, describe
+from ir.bits import float_from_bits, float_to_bits, pack, wrap
+from ir.elements import ALL_FINITE, FLOAT_FORMATS, POWERS_OF_TWO, describe
 from ir.types import Shape, ShapeType, Tensor, Type
 
 # The bytes of each resource that has been printed, by name.
@@ -59,6 +59,8 @@ def print_name(name: str) -> str:
 
 
 def _print_float(value: Number, element: str) -> str:
+    if element in ALL_FINITE or element == POWERS_OF_TWO:  # MLIR asserts on what these cannot hold.
+        value = float_from_bits(float_to_bits(value, element), element)
     if not math.isfinite(value):
         return f"0x{float_to_bits(value, element):X}"
     text = repr(float(value))

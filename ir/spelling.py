@@ -7,7 +7,7 @@ from functools import cache, lru_cache, partial
 from ir.attributes import Enum
 from ir.errors import InputError
 from ir.program import Block, Op, Program, walk
-from ir.releases import layout, modes, names, scaling, variables, zero_points
+from ir.releases import draft, layout, modes, names, scaling, variables, zero_points
 from ir.releases.change import EMPTY_PROBE, Change, History, tosa
 from ir.releases.rewriting import Constants, Rewrite, Unspellable, rewrite_body
 from ir.releases.zero_points import INFO
@@ -27,11 +27,11 @@ __all__ = [
     "written_for",
 ]
 
-OLDEST, NEWEST = 16, 22
+OLDEST, NEWEST = 16, 24
 
 _HISTORIES = tuple(
     history
-    for family in (layout, modes, names, scaling, variables, zero_points)
+    for family in (draft, layout, modes, names, scaling, variables, zero_points)
     for history in family.HISTORIES
 )
 _ONLY_OPERANDS_CHANGED = tosa(

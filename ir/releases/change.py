@@ -78,6 +78,10 @@ def added_ops(name: str, release: int, probe: str) -> Change:
     return Change(name, release, probe, lower=lower)
 
 
+def new_ops(name: str, release: int, ops: tuple[str, ...], probe: str) -> History:
+    return History(tosa(*ops), EMPTY_PROBE, (added_ops(name, release, probe),))
+
+
 def renamed_ops(name: str, release: int, probe: str, old_names: Mapping[str, str]) -> Change:
     new_names = {old: new for new, old in old_names.items()}
     return Change(

@@ -4,24 +4,15 @@ from ir.releases.change import (
     EMPTY_PROBE,
     History,
     added_ops,
+    new_ops,
     probe,
     renamed_attributes,
     renamed_ops,
     tosa,
 )
 
-_SHAPE_ARITHMETIC = (
-    *("add_shape", "sub_shape", "mul_shape", "div_ceil_shape", "div_floor_shape", "mod_shape"),
-    *("max_shape", "min_shape", "exp2_shape", "log2_ceil_shape", "log2_floor_shape"),
-    *("concat_shape", "slice_shape", "dim"),
-)
-_BLOCK_SCALED = ("matmul_t_block_scaled", "cast_from_block_scaled", "cast_to_block_scaled")
 _ONE = "dense<1> : tensor<1xi32>"
 _SHAPE = "dense<1> : tensor<1xindex>"
-
-
-def _added(name: str, release: int, ops: tuple[str, ...], text: str) -> History:
-    return History(tosa(*ops), EMPTY_PROBE, (added_ops(name, release, text),))
 
 
 def _division(name: str) -> str:
@@ -33,28 +24,14 @@ def _custom(operator: str, domain: str) -> str:
 
 
 HISTORIES = (
-    _added("erf", 17, ("erf",), probe("erf", "1xf32", "1xf32")),
-    _added(
+    new_ops("erf", 17, ("erf",), probe("erf", "1xf32", "1xf32")),
+    new_ops(
         "fft2d",
         17,
         ("fft2d",),
         probe("fft2d", "1x2x2xf32 1x2x2xf32", "1x2x2xf32 1x2x2xf32", "inverse = false"),
     ),
-    _added("cos-and-sin", 19, ("cos", "sin"), probe("cos", "1xf32", "1xf32")),
-    _added(
-        "shape-arithmetic", 22, _SHAPE_ARITHMETIC, probe("add_shape", "[1] [1]", "!tosa.shape<1>")
-    ),
-    _added(
-        "block-scaled",
-        22,
-        _BLOCK_SCALED,
-        probe(
-            "cast_from_block_scaled",
-            "1x32xf8E5M2 1x1xf8E8M0FNU",
-            "1x32xf32",
-            "block_size = #tosa.block_size<BLOCK_SIZE_32>",
-        ),
-    ),
+    new_ops("cos-and-sin", 19, ("cos", "sin"), probe("cos", "1xf32", "1xf32")),
     History(
         tosa("div", "int_div", "intdiv"),
         _division("div"),

@@ -24,13 +24,26 @@ class Operator:
     name: str
     family: str
     rules: Rules
-    signatures: tuple[Signature, ...]  # of TOSA 1.0; none where any types will do
+    signatures: tuple[
+        Signature, ...
+    ]  # of TOSA 1.0, or else of the draft; none where any types will do
+    attributes: frozenset[str]  # all that it may have
     constant_operands: tuple[int, ...]
+    always_constant: tuple[int, ...]  # even with the dynamic extension
     variadic: bool  # the one operand of each signature stands for a list
     scalars: bool  # takes scalars as well as tensors
     is_old_form: Callable[[Op], bool] | None  # one that TOSA 1.0 cannot express
     # The signatures of every release, by the element types of operands and then results.
     by_elements: dict[tuple[str, ...], list[Signature]] = field(repr=False, compare=False)
+
+    @property
+    def is_draft(self) -> bool:
+        return bool(self.signatures) and self.signatures[0].era.first is Version.DRAFT
+
+    def form(self, operand_count: int) -> Signature:
+        """A signature with so many operands, if there is one."""
+        fitting = (each for each in self.signatures if len(each.operands) == operand_count)
+        return next(fitting, self.signatures[0])
 
 
 OPERATORS: dict[str, Operator] = {}
@@ -47,7 +60,9 @@ def operator(
     family: str,
     signatures: tuple[Signature, ...] = (),
     *,
+    attributes: str = "",
     constant: tuple[int, ...] = (),
+    always_constant: tuple[int, ...] = (),
     variadic: bool = False,
     scalars: bool = False,
     is_old_form: Callable[[Op], bool] | None = None,
@@ -56,12 +71,22 @@ def operator(
     current = tuple(each for each in signatures if each.era.includes(Version.V1_0, NEWEST))
     by_elements: dict[tuple[str, ...], list[Signature]] = {}
     for signature in signatures:
-        by_elements.setdefault(signature.operands + signature.results, []).append(signature)
+        by_elements.setdefault(signature.elements, []).append(signature)
 
     def declare(rules: Rules) -> Rules:
         for name in _full_names(names):
             OPERATORS[name] = Operator(
-                name, family, rules, current, constant, variadic, scalars, is_old_form, by_elements
+                name,
+                family,
+                rules,
+                current or signatures,
+                frozenset(attributes.split()),
+                constant + always_constant,
+                always_constant,
+                variadic,
+                scalars,
+                is_old_form,
+                by_elements,
             )
         return rules
 

@@ -8,10 +8,12 @@ from ir.attributes import TypeAttr
 from ir.elements import describe
 from ir.program import Op
 from ir.types import Shape, ShapeType, Tensor, Type
+from oracles.spec.blocks import check_whole_blocks
 from oracles.spec.definition import Operator
+from oracles.spec.mx import BLOCK_SCALED, is_known
 from oracles.spec.rules import restriction, structure
 from oracles.spec.shapes import least_count, show, show_type
-from oracles.spec.signatures import SPEC_ELEMENTS, Signature, alike
+from oracles.spec.signatures import DRAFT_ELEMENTS, SPEC_ELEMENTS, Signature, alike
 from oracles.spec.site import LEVEL_RANK, Site, Unmodelled
 from oracles.spec.target import LEVELS, Version
 
@@ -31,7 +33,11 @@ TENSOR_SIZE = restriction(
 # Far beyond every level. They keep the work, and the numbers in messages, small.
 _HIGHEST_RANK = 128
 _LONGEST_SHAPE = 4096
-_OLD_ELEMENTS = SPEC_ELEMENTS - {"f8E4M3FN", "f8E5M2"}  # of TOSA 0.80
+_ELEMENTS = {
+    Version.V0_80: SPEC_ELEMENTS - {"f8E4M3FN", "f8E5M2"},
+    Version.V1_0: SPEC_ELEMENTS,
+    Version.DRAFT: SPEC_ELEMENTS | DRAFT_ELEMENTS,
+}
 _STRICTEST = LEVELS["8k"]
 
 
@@ -53,7 +59,8 @@ def _read(type: Type) -> _Reading:
         return _Reading((), type, False)
     sizes = type.shape or ()
     ordinary = (
-        describe(type.element).kind != "other"
+        is_known(type.element)
+        and type.element not in BLOCK_SCALED
         and len(sizes) <= _STRICTEST.rank
         and all(size is None or size > 0 for size in sizes)
         and _byte_size(sizes, type.element) <= _STRICTEST.size
@@ -83,7 +90,7 @@ def apply_rules(
     Leaves out the rules on which types and sizes a target supports.
     """
     site.op, site.has_results = op, has_results
-    site.value, site.types_refused = None, False
+    site.value, site.second_result, site.types_refused = None, None, False
     site.operand_count = count = len(op.operands)
     site.shapes = shapes = []
     site.elements = elements = []
@@ -100,10 +107,20 @@ def apply_rules(
     listed = operator.by_elements.get(tuple(elements))
     if listed is None or len(listed[0].operands) != count or not all_ordinary:
         _check_form(site, operator, types)
-        if operator.variadic and has_results:
+        if operator.variadic and has_results and count:
             listed = operator.by_elements.get((*dict.fromkeys(elements[:-1]), elements[-1]))
     site.listed, site.ordinary = listed, all_ordinary
+    if op.attributes and not operator.attributes.issuperset(op.attributes):
+        for key in unknown_attributes(operator, op):
+            site.doubt(f"the attribute {key}")
     return operator.rules(site)
+
+
+def unknown_attributes(operator: Operator, op: Op) -> list[str]:
+    """Any of these may change what it means. One with a dialect's prefix is a mere annotation."""
+    if operator.family == "builtin":
+        return []
+    return [key for key in op.attributes if key not in operator.attributes and "." not in key]
 
 
 def _check_form(site: Site, operator: Operator, types: Sequence[Type]) -> None:
@@ -113,7 +130,7 @@ def _check_form(site: Site, operator: Operator, types: Sequence[Type]) -> None:
         if isinstance(type, ShapeType):
             if not _read(type).ordinary:
                 raise Unmodelled(show_type(type))
-        elif describe(element).kind == "other":
+        elif not is_known(element):
             raise Unmodelled(element)
         elif isinstance(type, Tensor) and len(type.shape or ()) > _HIGHEST_RANK:
             site.fail(LEVEL_RANK, f"a tensor's rank is above {_HIGHEST_RANK}")
@@ -126,10 +143,13 @@ def _check_form(site: Site, operator: Operator, types: Sequence[Type]) -> None:
     for type in types:
         if isinstance(type, Tensor):
             check_sizes(site, type.shape)
+            if type.element in BLOCK_SCALED:
+                check_whole_blocks(site, type.shape)
 
 
 def _check_positions(site: Site, operator: Operator, types: Sequence[Type]) -> None:
-    model, count = operator.signatures[0], site.operand_count
+    count = site.operand_count
+    model = operator.form(count)
     operands = model.operands * max(count, 1) if operator.variadic else model.operands
     if count != len(operands):
         site.fail(OPERAND_COUNT, f"it has {count} operands, not {len(operands)}")
@@ -173,14 +193,14 @@ def check_signature(site: Site, operator: Operator, listed: list[Signature] | No
     """Looks among the signatures that have the operation's element types for one that holds."""
     target = site.target
     if not operator.signatures:
-        known = SPEC_ELEMENTS if target.version >= Version.V1_0 else _OLD_ELEMENTS
-        if outside := [element for element in site.elements if element not in known]:
+        if outside := [each for each in site.elements if each not in _ELEMENTS[target.version]]:
             site.report(COMBINATION, f"the spec has no element type {outside[0]}")
         return
-    closest = None
+    closest, in_draft = None, False
     wrong_accumulator = None
     for signature in listed or ():
         if not signature.era.includes(target.version, target.release):
+            in_draft |= signature.era.first is Version.DRAFT
             continue
         if signature.accumulator:
             given = site.attribute("acc_type", TypeAttr).type
@@ -189,12 +209,17 @@ def check_signature(site: Site, operator: Operator, listed: list[Signature] | No
                 continue
         if signature.needs <= target.features:
             return
-        closest = signature
+        if not closest or len(signature.lacks(target)) <= len(closest.lacks(target)):
+            closest = signature
     count = site.operand_count
     types = f"({', '.join(site.elements[:count])}) -> ({', '.join(site.elements[count:])})"
     if closest:
         site.report(PROFILE, f"{types} needs {' and '.join(sorted(closest.lacks(target)))}")
     elif wrong_accumulator:
         site.report(ACCUMULATOR, f"{types} cannot accumulate in {show_type(wrong_accumulator)}")
+    elif operator.is_draft and target.version < Version.DRAFT:
+        site.needs_draft("the operator")
+    elif in_draft and target.version is Version.V1_0:
+        site.report(COMBINATION, f"the spec does not list {types} before {Version.DRAFT}")
     else:
         site.report(COMBINATION, f"the spec does not list {types}")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ir.bits import float_from_bits, float_to_bits, largest_bits
 from ir.elements import FLOAT_FORMATS
+from oracles.spec import mx
 from oracles.spec.lazy import NDArray, np
 
 _NATIVE = {"f16": "float16", "f32": "float32", "f64": "float64"}
@@ -42,8 +43,14 @@ class Format(NamedTuple):
 
 @cache
 def float_format(name: str) -> Format:
+    if name == mx.MXINT8:  # Fixed point, which is a float whose values are nearly all subnormal.
+        return Format(name, 0, 1 / 64, 1.0, 127 / 64, 127 / 64)
+    if name in mx.BLOCK_SCALED:
+        return float_format("f32")
     exponent_bits, fraction_bits = FLOAT_FORMATS[name]
     bias, epsilon = 2 ** (exponent_bits - 1) - 1, 2.0**-fraction_bits
     largest = float_from_bits(largest_bits(name), name)
     overflow = float_from_bits(float_to_bits(math.inf, name), name)
-    return Format(name, fraction_bits, epsilon, 2.0 ** (1 - bias), largest, overflow)
+    return Format(
+        name, fraction_bits, epsilon, 2.0 ** ((name != mx.SCALE) - bias), largest, overflow
+    )

@@ -9,10 +9,11 @@ from ir.attributes import Dense
 from ir.elements import describe
 from ir.program import TERMINATORS, Block, Op, Program, Value
 from ir.types import ShapeType, Tensor, Type
+from oracles.spec import mx
 from oracles.spec.accuracy import flushable
 from oracles.spec.comparing import first_difference
 from oracles.spec.definition import EVALUATORS, PLAIN_KINDS
-from oracles.spec.examination import apply_rules
+from oracles.spec.examination import apply_rules, unknown_attributes
 from oracles.spec.operators import OPERATORS
 from oracles.spec.operators.builtin import callee_name
 from oracles.spec.operators.data import variable_name
@@ -96,6 +97,10 @@ def _kinds(elements: Sequence[str]) -> str:
 def _has_plain_meaning(name: str, elements: tuple[str, ...]) -> bool:
     """Whether these element types are the spec's, or differ from them only in width or sign."""
     operator = OPERATORS[name]
+    if not mx.ELEMENTS.isdisjoint(elements) and operator.signatures:
+        return (
+            (elements[0], elements[-1]) if operator.variadic else elements
+        ) in operator.by_elements
     if any(describe(element).high >= 2**63 for element in elements):
         return False
     if quantized := {each for each in elements if describe(each).kind == "quantized"}:
@@ -214,6 +219,8 @@ class _Run:
             raise
         if site.violations:
             _raise_for(site.violations)
+        if site.unknown and (unknown := unknown_attributes(operator, op)):
+            raise Unsupported(f"the attribute {unknown[0]}")
         if not _has_plain_meaning(op.name, tuple(site.elements)):
             raise Unsupported(f"the element types {', '.join(site.elements)}")
         check_count(least_count(site.declared))

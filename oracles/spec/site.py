@@ -25,6 +25,7 @@ PARAMETER_RANK = restriction(
     "parameter.rank", "A zero point, a shift or a padding value has rank 1", Version.V1_0
 )
 ZERO_POINT = error_if("zero-point.value", "A zero point is 0 unless its type is an 8-bit integer")
+VERSION = restriction("types.version", "The target's version has the operator and its attributes")
 LEVEL_RANK = restriction("level.rank", "The rank of each tensor is within the level")
 LIST_SIZE = restriction("level.list-size", "A list of tensors is within the level", Version.V1_0)
 
@@ -61,6 +62,7 @@ class Site:
         self.operand_count = 0
         self.has_results = True  # not while their shapes are being inferred
         self.declared: Shape | None = None  # the shape of the first result
+        self.second_result: Shape | None = None  # its shape, where it differs from the first's
         self.value: Dense | None = None  # of the result, where a rule knows it
         self.types_refused = False  # a rule has already faulted the element types
         self.listed: list[Signature] | None = None  # the signatures with these element types
@@ -191,6 +193,10 @@ class Site:
             element = describe(self.elements[index])
             if element.bits != 8 or element.kind == "float":
                 self.report(ZERO_POINT, f"a zero point of {self.elements[index]} is {value}")
+
+    def needs_draft(self, what: str) -> None:
+        if self.target.version < Version.DRAFT:
+            self.report(VERSION, f"{what} is not in TOSA {self.target.version}")
 
     def within(self, rule: Rule, what: str, value: int, limit: int) -> None:
         if value > limit:

@@ -11,6 +11,7 @@ from ir.elements import describe
 from ir.types import Shape, Tensor
 from oracles.spec.formats import float_format
 from oracles.spec.lazy import NDArray, np
+from oracles.spec.mx import is_real
 from oracles.spec.shapes import is_static, least_count, show
 from oracles.spec.target import LEVELS
 
@@ -109,7 +110,7 @@ def check_count(count: int, limit: int = MOST_ELEMENTS) -> None:
 
 def tensor(element: str, values: NDArray, error: NDArray | None = None) -> Result:
     """A result from values that its element type can hold."""
-    values = np.asarray(values, np.float64 if describe(element).kind == "float" else np.int64)
+    values = np.asarray(values, np.float64 if is_real(element) else np.int64)
     if error is not None:
         error = np.where(np.isfinite(values) | np.isinf(error), error, 0.0)
     return Result(

@@ -6,18 +6,18 @@ from typing import Literal
 
 from ir.attributes import Attribute, Dense, TypeAttr
 from ir.literals import print_type
-from ir.program import CONSTANTS, TERMINATORS, Block, Op, Program, Value
+from ir.program import CONSTANTS, TERMINATORS, Block, Op, Program, Value, walk
 from ir.syntax.scanner import read_alone
 from ir.syntax.types import read_signature
-from ir.types import Shape, ShapeType, Type
-from oracles.spec.definition import Operator
+from ir.types import Shape, ShapeType, Tensor, Type
 from oracles.spec.examination import apply_rules, examine
 from oracles.spec.operators import OPERATORS
 from oracles.spec.rules import Violation, restriction
+from oracles.spec.signatures import DRAFT_ELEMENTS
 from oracles.spec.site import Broken, Site, Unmodelled
-from oracles.spec.target import DEFAULT_TARGET, Target, Version
+from oracles.spec.target import DEFAULT_TARGET, Target, Version, widest
 
-__all__ = ["CONSTANT", "NoShape", "Verdict", "Violation", "infer", "verify"]
+__all__ = ["CONSTANT", "NoShape", "Verdict", "Violation", "infer", "uses_draft", "verify"]
 
 CONSTANT = restriction(
     "operand.constant", "A parameter is constant, unless the dynamic extension is on", Version.V1_0
@@ -25,6 +25,8 @@ CONSTANT = restriction(
 SHAPE_RESULT = restriction("function.shape-result", "No function returns a shape", Version.V1_0)
 SHAPE_ARGUMENT = restriction("function.shape-argument", "No argument is a shape", Version.V1_0)
 NESTING = restriction("level.nesting", "The nesting of control flow is within the level")
+
+_DRAFT = widest(Version.DRAFT)
 
 
 class NoShape(Exception):
@@ -43,11 +45,26 @@ class Verdict:
         return "unknown" if self.unknown else "valid"
 
 
-def verify(program: Program, target: Target = DEFAULT_TARGET) -> Verdict:
-    walker = _Walker(target)
+def verify(program: Program, target: Target | None = None) -> Verdict:
+    """By default against all of the oldest version, from 1.0 on, that has what the program uses."""
+    walker = _Walker(target or (_DRAFT if uses_draft(program) else DEFAULT_TARGET))
     walker.module(program.ops)
     site = walker.site
     return Verdict(tuple(site.violations), tuple(dict.fromkeys(site.unknown)))
+
+
+def uses_draft(program: Program) -> bool:
+    """Whether it has an operator, an element type or an attribute that TOSA 1.0 has not."""
+    for op in walk(program.ops):
+        operator = OPERATORS.get(op.name)
+        if operator is None or operator.family == "builtin":
+            continue
+        if operator.is_draft or (op.name == "tosa.cast" and "input_unsigned" in op.attributes):
+            return True
+        for _, type in op.operands + op.results:
+            if isinstance(type, Tensor) and type.element in DRAFT_ELEMENTS:
+                return True
+    return False
 
 
 def infer(
@@ -60,14 +77,16 @@ def infer(
     operator = OPERATORS.get(name)
     if operator is None:
         raise NoShape(f"{name} is not modelled")
-    site = Site(DEFAULT_TARGET, constants.get)
+    site = Site(_DRAFT, constants.get)
     op = Op(name, tuple(operands), (), attributes)
     try:
         types = [value.type for value in operands]
         shape = apply_rules(site, operator, op, types, has_results=False)
     except (Broken, Unmodelled) as error:
         raise NoShape(f"{name}: {error}") from None
-    return (shape,) * (len(operator.signatures[0].results) if operator.signatures else 1)
+    if site.second_result:
+        return shape, site.second_result
+    return (shape,) * (len(operator.form(len(operands)).results) if operator.signatures else 1)
 
 
 def _interface(function: Op) -> tuple[Sequence[Type], Sequence[Type]]:
@@ -134,8 +153,12 @@ class _Walker:
                 continue
             try:
                 examine(site, operator, op)
-                if not self.dynamic:
-                    self.check_constants(operator, op)
+                fixed = operator.always_constant if self.dynamic else operator.constant_operands
+                for index in fixed:
+                    if op.operands[index].name not in self.constants:
+                        site.report(
+                            CONSTANT, f"operand {index % len(op.operands)} is not a constant"
+                        )
             except Broken:
                 site.value = None
             except Unmodelled as error:
@@ -158,8 +181,3 @@ class _Walker:
             self.site.unknown.append(op.name)
             for region in op.regions:
                 self.block(region, depth)
-
-    def check_constants(self, operator: Operator, op: Op) -> None:
-        for index in operator.constant_operands:
-            if op.operands[index].name not in self.constants:
-                self.site.report(CONSTANT, f"operand {index} is not a constant")

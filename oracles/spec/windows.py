@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import gcd, prod
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from oracles.spec.lazy import NDArray, np
 from oracles.spec.rules import Rule, error_if, restriction, structure
@@ -10,10 +10,22 @@ from oracles.spec.shapes import show
 from oracles.spec.site import Site
 from oracles.spec.values import MOST_ELEMENTS, Unsupported, check_count, concrete
 
+LENGTH = structure(
+    "window.parameter-length", "A shape that describes a window has its fixed length"
+)
+KERNEL = structure("pool.kernel", "Each size of the kernel is at least 1")
+DILATION = error_if("conv.dilation", "Each dilation is at least 1")
 STRIDE = structure("window.stride", "Each stride is at least 1")
 NEGATIVE_PAD = error_if("window.negative-pad", "No padding is negative")
 LEVEL_KERNEL = restriction("level.kernel", "Kernels and padding are within the level")
 LEVEL_STRIDE = restriction("level.stride", "Strides are within the level")
+
+# These take as their last operands the lists that the others have as attributes.
+_AS_OPERANDS = {
+    "tosa.avg_pool2d_adaptive": ("kernel", "stride", "pad"),
+    "tosa.max_pool2d_adaptive": ("kernel", "stride", "pad"),
+    "tosa.conv2d_block_scaled": ("pad", "stride", "dilation"),
+}
 
 
 class SizeRules(NamedTuple):
@@ -30,21 +42,54 @@ def size_rules(family: str) -> SizeRules:
     )
 
 
-def strides(site: Site, axes: int) -> tuple[int, ...]:
-    values = site.integers("stride", axes)
-    if min(values) < 1:
-        site.fail(STRIDE, f"stride is {show(values)}")
-    site.within(LEVEL_STRIDE, "a stride", max(values), site.limits.stride)
+def _written(site: Site, name: str, length: int) -> tuple[int, ...] | None:
+    """A list that describes the window. None for an operand that is not constant."""
+    operands = _AS_OPERANDS.get(site.op.name)
+    if operands is None:
+        return site.integers(name, length)
+    values = site.sizes(site.operand_count - len(operands) + operands.index(name))
+    if len(values) != length:
+        site.fail(LENGTH, f"{name} {show(values)} should have {length} values")
+    return None if None in values else cast("tuple[int, ...]", values)
+
+
+def window_values(site: Site, name: str, length: int) -> tuple[int, ...]:
+    """For a run, in which every list is known."""
+    return _written(site, name, length) or ()
+
+
+def kernel_sizes(site: Site) -> tuple[int, ...] | None:
+    if values := _written(site, "kernel", 2):
+        if min(values) < 1:
+            site.fail(KERNEL, f"kernel is {show(values)}")
+        site.within(LEVEL_KERNEL, "a kernel", max(values), site.limits.kernel)
+    return values
+
+
+def strides(site: Site, axes: int) -> tuple[int, ...] | None:
+    if values := _written(site, "stride", axes):
+        if min(values) < 1:
+            site.fail(STRIDE, f"stride is {show(values)}")
+        site.within(LEVEL_STRIDE, "a stride", max(values), site.limits.stride)
+    return values
+
+
+def dilations(site: Site, axes: int) -> tuple[int, ...] | None:
+    """None too where one is below 1, and so says nothing of the result."""
+    values = _written(site, "dilation", axes)
+    if values and min(values) < 1:
+        site.report(DILATION, f"dilation is {show(values)}")
+        return None
     return values
 
 
 def padding(site: Site, axes: int) -> tuple[int, ...] | None:
-    """None where it is negative, and so says nothing of the result."""
-    values = site.integers("pad", 2 * axes)
-    site.within(LEVEL_KERNEL, "padding", max(values), site.limits.kernel)
-    if min(values) < 0:
-        site.report(NEGATIVE_PAD, f"pad is {show(values)}")
-        return None
+    """None too where it is negative, and so says nothing of the result."""
+    if values := _written(site, "pad", 2 * axes):
+        site.within(LEVEL_KERNEL, "padding", max(values), site.limits.kernel)
+        if min(values) < 0:
+            site.report(NEGATIVE_PAD, f"pad is {show(values)}")
+            return None
     return values
 
 
@@ -82,7 +127,7 @@ def window_positions(
 ) -> list[NDArray]:
     """For each spatial axis, the input position that each [output, kernel] position reads."""
     axes = len(kernel)
-    stride, pad = site.integers("stride", axes), site.integers("pad", 2 * axes)
+    stride, pad = window_values(site, "stride", axes), window_values(site, "pad", 2 * axes)
     outputs = window_outputs(site, kernel, (*stride, *pad, *dilation))
     return [
         np.arange(outputs[axis])[:, None] * stride[axis]

@@ -53,7 +53,12 @@ def _bound(site: Site, name: str) -> Number:
     return bound.value
 
 
-@operator("clamp", "activation", table("T -> T", pro_int="i8", int16="i16", **FLOATS))
+@operator(
+    "clamp",
+    "activation",
+    table("T -> T", pro_int="i8", int16="i16", **FLOATS),
+    attributes="min_val max_val nan_mode",
+)
 def clamp(site: Site) -> Shape | None:
     site.ignores_nan()
     low, high = _bound(site, "min_val"), _bound(site, "max_val")

@@ -14,6 +14,7 @@ from oracles.spec.accuracy import (
 )
 from oracles.spec.definition import evaluates, operator
 from oracles.spec.elementwise import broadcast, check_overflow, extreme
+from oracles.spec.examination import PROFILE
 from oracles.spec.formats import float_format
 from oracles.spec.lazy import NDArray, np
 from oracles.spec.rules import require
@@ -43,7 +44,7 @@ POW_DOMAIN = require(
     runtime=True,
 )
 
-_ADDITIVE = table("T T -> T", any_profile="i32", **FLOATS)
+_ADDITIVE = table("T T -> T", any_profile="i32", int64="i64", **FLOATS)
 
 
 @operator("add", "binary", _ADDITIVE)
@@ -80,6 +81,7 @@ def evaluate_additive(site: Site, x: Result, y: Result) -> Result:
         "T T i8 -> B",
         pro_int="i8,i32 i16,i32",
         any_profile="i32,i32",
+        int64="i64,i64",
         pro_fp="f16,f16 f32,f32",
         bf16="bf16,bf16",
     ),
@@ -117,10 +119,13 @@ def evaluate_mul(site: Site, x: Result, y: Result, shift: Result) -> Result:
         total = product + (1 << amount - 1)
         check_range("i64", total)
         return fitted(element, total >> amount)
-    return (wrapped if x.type.element == element == "i32" else fitted)(element, product)
+    wraps = x.type.element == element and (
+        element == "i32" or (element == "i64" and site.target.version >= Version.DRAFT)
+    )
+    return (wrapped if wraps else fitted)(element, product)
 
 
-@operator("intdiv", "binary", table("T T -> T", any_profile="i32"))
+@operator("intdiv", "binary", table("T T -> T", any_profile="i32", int64="i64"))
 def intdiv(site: Site) -> Shape | None:
     shape = broadcast(site)
     divisors = site.data(1)
@@ -180,7 +185,12 @@ def evaluate_pow(site: Site, x: Result, y: Result) -> Result:
     return approximate(format.name, values, spread, np.where(exact, 0.0, tolerance))
 
 
-@operator("maximum minimum", "binary", table("T T -> T", pro_int="i32", **FLOATS))
+@operator(
+    "maximum minimum",
+    "binary",
+    table("T T -> T", pro_int="i32", int64="i64", **FLOATS),
+    attributes="nan_mode",
+)
 def extremum(site: Site) -> Shape | None:
     site.ignores_nan()
     return broadcast(site)
@@ -192,7 +202,9 @@ def evaluate_extremum(site: Site, x: Result, y: Result) -> Result:
 
 
 @operator(
-    "logical_left_shift logical_right_shift", "binary", table("T T -> T", any_profile=INTEGERS)
+    "logical_left_shift logical_right_shift",
+    "binary",
+    table("T T -> T", any_profile=INTEGERS, int64="i64"),
 )
 def logical_shift(site: Site) -> Shape | None:
     shape = broadcast(site)
@@ -213,9 +225,19 @@ def evaluate_right_shift(site: Site, x: Result, amount: Result) -> Result:
     return wrapped(x.type.element, unsigned(x) >> wide(amount))
 
 
-@operator("arithmetic_right_shift", "binary", table("T T -> T", pro_int=INTEGERS))
+@operator(
+    "arithmetic_right_shift",
+    "binary",
+    table("T T -> T", pro_int=INTEGERS, int64="i64"),
+    attributes="round",
+)
 def arithmetic_shift(site: Site) -> Shape | None:
-    site.attribute("round", bool)
+    if (
+        site.attribute("round", bool)
+        and site.elements[0] == "i64"
+        and "pro_int" not in site.target.profiles
+    ):
+        site.report(PROFILE, "round needs pro_int")
     return logical_shift(site)
 
 
@@ -228,9 +250,9 @@ def evaluate_arithmetic_shift(site: Site, x: Result, amount: Result) -> Result:
     return tensor(x.type.element, values)
 
 
-operator("bitwise_and bitwise_or bitwise_xor", "binary", table("T T -> T", pro_int=INTEGERS))(
-    broadcast
-)
+operator(
+    "bitwise_and bitwise_or bitwise_xor", "binary", table("T T -> T", pro_int=INTEGERS, int64="i64")
+)(broadcast)
 operator("logical_and logical_or logical_xor", "binary", table("T T -> T", any_profile="i1"))(
     broadcast
 )

@@ -9,9 +9,11 @@ from oracles.spec.signatures import FLOATS, INTEGERS, table
 from oracles.spec.site import Site
 from oracles.spec.values import Result, moved, tensor
 
-operator("equal greater greater_equal", "comparison", table("T T -> i1", pro_int="i32", **FLOATS))(
-    broadcast
-)
+operator(
+    "equal greater greater_equal",
+    "comparison",
+    table("T T -> i1", pro_int="i32", int64="i64", **FLOATS),
+)(broadcast)
 
 
 @evaluates("equal", also="bbb")
@@ -22,7 +24,11 @@ def evaluate_comparison(site: Site, x: Result, y: Result) -> Result:
     return tensor("i1", getattr(np, site.op.name.removeprefix("tosa."))(x.values, y.values))
 
 
-@operator("select", "select", table("i1 T T -> T", any_profile="i1", pro_int=INTEGERS, **FLOATS))
+@operator(
+    "select",
+    "select",
+    table("i1 T T -> T", any_profile="i1", pro_int=INTEGERS, int64="i64", **FLOATS),
+)
 def select(site: Site) -> Shape | None:
     return broadcast(site, 3)
 

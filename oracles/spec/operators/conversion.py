@@ -1,15 +1,19 @@
 """Conversions between element types: cast, rescale, and the scaling that rescale is built on."""
 
+from itertools import product
+
 from ir.elements import describe
 from ir.types import Shape
 from oracles.spec.accuracy import check_distinct, converted, freed, propagate, rounded
+from oracles.spec.blocks import check_whole_blocks, to_block_scaled
 from oracles.spec.definition import evaluates, operator
 from oracles.spec.dot import centred
 from oracles.spec.elementwise import SAME_SHAPE, same_shape
 from oracles.spec.lazy import NDArray, np
+from oracles.spec.mx import BLOCK_SCALED
 from oracles.spec.rules import Rule, error_if, require, restriction, structure
 from oracles.spec.shapes import compatible, merge, show
-from oracles.spec.signatures import table
+from oracles.spec.signatures import DRAFT_23, DRAFT_24, FP8, deduced, table
 from oracles.spec.site import Site
 from oracles.spec.target import Version
 from oracles.spec.values import (
@@ -25,6 +29,9 @@ from oracles.spec.values import (
     wrapped,
 )
 
+UNSIGNED_INPUT = error_if(
+    "cast.input-unsigned", "Only an integer is read as unsigned", Version.DRAFT
+)
 CHANNELS = structure("rescale.channels", "There is one multiplier and shift, or one a channel")
 PER_CHANNEL = error_if(
     "rescale.per-channel-rank", "per_channel needs a rank of 1 or more", Version.V1_0
@@ -52,6 +59,7 @@ SCALE_DATA = require(
     "apply_scale.range", "Multipliers and shifts are in rescale's ranges", runtime=True
 )
 
+_ALL_FLOATS = (*FP8.values(), "f16", "bf16", "f32")
 _ROUNDING_EXTENSIONS = {
     "SINGLE_ROUND": None,
     "DOUBLE_ROUND": "doubleround",
@@ -64,7 +72,7 @@ def _between(ones: str, others: str) -> str:
     return " ".join(f"{a},{b} {b},{a}" for a in ones.split() for b in others.split())
 
 
-operator(
+@operator(
     "cast",
     "conversion",
     table(
@@ -76,21 +84,38 @@ operator(
         fp8e5m2=_between("f8E5M2", "f16 f32"),
         bf16_and_fp8e4m3=_between("f8E4M3FN", "bf16"),
         bf16_and_fp8e5m2=_between("f8E5M2", "bf16"),
-    ),
-)(same_shape)
+        int64=_between("i32", "i64"),
+    )
+    + table("A -> B", DRAFT_23, pro_fp=_between("i1", "f32"), int64=_between("i1", "i64"))
+    + deduced("A -> B", DRAFT_24, product(BLOCK_SCALED, _ALL_FLOATS))
+    + deduced("A -> B", DRAFT_24, product(_ALL_FLOATS, BLOCK_SCALED)),
+    attributes="input_unsigned",
+)
+def cast(site: Site) -> Shape | None:
+    if site.attribute("input_unsigned", bool, False):
+        site.needs_draft("input_unsigned")
+        if describe(site.elements[0]).kind in ("bool", "float", "other"):
+            site.report(UNSIGNED_INPUT, f"the input is {site.elements[0]}")
+    shape = same_shape(site)
+    if not BLOCK_SCALED.keys().isdisjoint(site.elements):
+        check_whole_blocks(site, shape)
+    return shape
 
 
-@evaluates("cast", also="bb bf fb")
+@evaluates("cast", also="bb")
 def evaluate_cast(site: Site, x: Result) -> Result:
     element = site.elements[-1]
+    if element in BLOCK_SCALED:
+        return to_block_scaled(x, element)
     target = describe(element)
     if target.kind == "bool":
         check_distinct(x.values, np.zeros(()), x.slack)
         return tensor(element, x.values != 0)
-    if target.kind == "float":
-        return converted(element, x) if x.is_float else to_float(element, x.values)
     if not x.is_float:
-        return wrapped(element, wide(x))
+        integers = unsigned(x) if site.attribute("input_unsigned", bool, False) else wide(x)
+        return (to_float if target.kind == "float" else wrapped)(element, integers)
+    if target.kind == "float":
+        return converted(element, x)
     whole, spread = propagate(
         lambda values: np.clip(np.rint(values), target.low, target.high + 1), x
     )
@@ -175,6 +200,7 @@ def _rescales(sources: str, multipliers: str) -> str:
     table(
         "A C i8 A B -> B", pro_int=_rescales("i8 i16 i32", "i32 i16"), int16=_rescales("i48", "i16")
     ),
+    attributes="scale32 rounding_mode per_channel input_unsigned output_unsigned",
     constant=(1, 2, 3, 4),
 )
 def rescale(site: Site) -> Shape | None:
@@ -253,6 +279,7 @@ def evaluate_rescale(
     "apply_scale",
     "conversion",
     table("A B i8 -> i32", pro_int="i32,i32 i32,i16", int16="i48,i16 i48,i32"),
+    attributes="rounding_mode",
     scalars=True,
 )
 def apply_scale(site: Site) -> Shape | None:

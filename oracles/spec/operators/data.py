@@ -3,6 +3,7 @@
 from ir.attributes import Dense, Raw, TypeAttr
 from ir.elements import describe
 from ir.elided import elided_type
+from ir.literals import print_type
 from ir.types import Shape, Tensor
 from oracles.spec.accuracy import flushable
 from oracles.spec.definition import OPERATORS, evaluates, operator
@@ -14,6 +15,7 @@ from oracles.spec.examination import (
     check_signature,
     check_sizes,
 )
+from oracles.spec.mx import OPAQUE
 from oracles.spec.rules import error_if, require, structure
 from oracles.spec.shapes import compatible, merge, show_type
 from oracles.spec.signatures import (
@@ -21,9 +23,11 @@ from oracles.spec.signatures import (
     FP8,
     FROM_1_0,
     INTEGERS,
+    MX_PARTS,
     ONLY_0_80,
     Signature,
     alike,
+    of_blocks,
     table,
 )
 from oracles.spec.site import Site, Unmodelled
@@ -39,14 +43,19 @@ REDECLARED = error_if("variable.redeclared", "A variable is declared once")
 VARIABLE_TYPE = error_if("variable.type", "What is read or written has the variable's type")
 INITIAL_VALUE = error_if("variable.initial-value", "An initial value has the variable's type")
 
-_ANY_DATA = {"any_profile": f"i1 {INTEGERS}", **FLOATS, **FP8}
+_ANY_DATA = {"any_profile": f"i1 {INTEGERS}", **FLOATS, **FP8, "int64": "i64"}
 _WEIGHTS_AND_SUMS = {"int4": "i4", "int16": "i48"}
 
 
-@operator("const", "constant", table("-> A", **_ANY_DATA, **_WEIGHTS_AND_SUMS))
+@operator(
+    "const",
+    "constant",
+    table("-> A", **_ANY_DATA, **_WEIGHTS_AND_SUMS, **MX_PARTS) + of_blocks("-> A"),
+    attributes="values",
+)
 def const(site: Site) -> Shape | None:
-    if isinstance(site.op.attributes.get("values"), Raw):
-        if not elided_type(site.op):
+    if isinstance(unread := site.op.attributes.get("values"), Raw):
+        if not (elided_type(site.op) or _holds_opaque(site, unread)):
             site.doubt("values that cannot be read")
         return site.declared
     site.value = values = site.attribute("values", Dense)
@@ -58,6 +67,16 @@ def const(site: Site) -> Shape | None:
     if element == "i4" and -8 in values.values:
         site.report(INT4_RANGE, "a value is -8")
     return site.gives(CONST_SHAPE, shape)
+
+
+def _holds_opaque(site: Site, values: Raw) -> bool:
+    """Data of one of the dialect's own types is not read, so only its type can be checked."""
+    types = [value.type for value in site.op.results]
+    return (
+        bool(types)
+        and site.elements[0] in OPAQUE
+        and values.text.endswith(f" : {print_type(types[0])}")
+    )
 
 
 @evaluates("const arith.constant")
@@ -73,7 +92,9 @@ def evaluate_const(site: Site) -> Result:
 operator(
     "identity",
     "identity",
-    table("T -> T", **_ANY_DATA) + table("T -> T", FROM_1_0, **_WEIGHTS_AND_SUMS),
+    table("T -> T", **_ANY_DATA)
+    + table("T -> T", FROM_1_0, **_WEIGHTS_AND_SUMS)
+    + of_blocks("T -> T"),
 )(same_shape)
 
 
@@ -88,7 +109,9 @@ def variable_name(site: Site) -> str:
     return site.attribute("sym_name" if "sym_name" in site.op.attributes else "name", str)
 
 
-@operator("variable", "variable")
+@operator(
+    "variable", "variable", attributes="sym_name sym_visibility name var_shape type initial_value"
+)
 def variable(site: Site) -> Shape | None:
     check_counts(site, 0, 0)
     name, element = variable_name(site), site.attribute("type", TypeAttr).type
@@ -116,8 +139,8 @@ def variable(site: Site) -> Shape | None:
     return None
 
 
-@operator("variable_read", "variable", _stored("-> A"))
-@operator("variable_write", "variable", _stored("A ->"))
+@operator("variable_read", "variable", _stored("-> A"), attributes="name")
+@operator("variable_write", "variable", _stored("A ->"), attributes="name")
 def access(site: Site) -> Shape | None:
     name = variable_name(site)
     if not site.shapes:
@@ -130,7 +153,7 @@ def access(site: Site) -> Shape | None:
     return merge(used.shape, type.shape)
 
 
-@operator("custom", "custom")
+@operator("custom", "custom", attributes="operator_name domain_name implementation_attrs")
 def custom(site: Site) -> Shape | None:
     for name in ("operator_name", "domain_name", "implementation_attrs"):
         site.attribute(name, str)

@@ -34,7 +34,7 @@ def _check_image(site: Site, *sizes: int | None) -> None:
                 site.report(POWER_OF_TWO, f"a transformed size is {size}")
 
 
-@operator("fft2d", "fft", table("T T -> T T", fft="f32"))
+@operator("fft2d", "fft", table("T T -> T T", fft="f32"), attributes="inverse local_bound")
 def fft(site: Site) -> Shape | None:
     site.attribute("inverse", bool)
     real, imaginary = site.ranked(0, 3), site.ranked(1, 3)
@@ -45,7 +45,7 @@ def fft(site: Site) -> Shape | None:
     return shape
 
 
-@operator("rfft2d", "fft", table("T -> T T", fft="f32"))
+@operator("rfft2d", "fft", table("T -> T T", fft="f32"), attributes="local_bound")
 def real_fft(site: Site) -> Shape | None:
     batch, height, width = site.ranked(0, 3)
     shape = _spectrum(site, (batch, height, width and width // 2 + 1))

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from ir.attributes import Array
 from ir.program import Op
 from ir.types import Shape, Tensor
+from oracles.spec.blocks import check_whole_blocks
 from oracles.spec.definition import evaluates, operator
 from oracles.spec.elementwise import same_shape
 from oracles.spec.lazy import NDArray, np
+from oracles.spec.mx import BLOCK_SCALED, block_size
 from oracles.spec.rules import Rule, error_if, restriction, structure
 from oracles.spec.shapes import (
     compatible,
@@ -18,7 +20,7 @@ from oracles.spec.shapes import (
     show,
     with_size,
 )
-from oracles.spec.signatures import MOVABLE, table
+from oracles.spec.signatures import MOVABLE, Signature, of_blocks, table
 from oracles.spec.site import Site
 from oracles.spec.values import Result, Unsupported, concrete, moved
 
@@ -39,6 +41,7 @@ SLICE_START = structure("slice.start", "No start is negative")
 SLICE_SIZE = structure("slice.size", "Each size is positive, or -1")
 SLICE_INFERRED = restriction("slice.inferred-size", "No size is a -1 placeholder")
 SLICE_BOUNDS = structure("slice.bounds", "The slice lies within the input")
+SLICE_BLOCKS = error_if("slice.block-start", "A slice of block-scaled values starts on a block")
 SLICE_RESULT = structure("slice.result-shape", "The result has the slice's size")
 MULTIPLES_LENGTH = structure("tile.multiples-length", "There is a multiple for each axis")
 MULTIPLES_RANGE = structure("tile.multiples-range", "Each multiple is positive, or -1")
@@ -46,7 +49,12 @@ TILE_INFERRED = restriction("tile.inferred-size", "No multiple is a -1 placehold
 TILE_RESULT = structure("tile.result-shape", "Each size of the result is the input's, multiplied")
 PERMS_LENGTH = structure("transpose.perms-length", "perms has a value for each axis")
 PERMUTATION = structure("transpose.permutation", "perms names each axis once")
+BLOCK_AXIS = error_if("transpose.block-axis", "The axis of blocks stays the last")
 TRANSPOSE_RESULT = structure("transpose.result-shape", "The result has the permuted shape")
+
+
+def _moving(pattern: str) -> tuple[Signature, ...]:
+    return table(pattern, **MOVABLE) + of_blocks(pattern)
 
 
 def _input(site: Site, rule: Rule, what: str, length: int, per_axis: int = 1) -> Shape:
@@ -70,7 +78,8 @@ def _positive_sizes(site: Site, values: Shape, what: str, in_range: Rule) -> Sha
 @operator(
     "concat",
     "layout",
-    table("T -> T", **{**MOVABLE, "pro_int": "i8 i32"}, int16="i16"),
+    table("T -> T", **{**MOVABLE, "pro_int": "i8 i32"}, int16="i16") + of_blocks("T -> T"),
+    attributes="axis",
     variadic=True,
 )
 def concat(site: Site) -> Shape | None:
@@ -150,9 +159,19 @@ def _box(starts: Sequence[int], sizes: Sequence[int]) -> tuple[slice, ...]:
     )
 
 
-@operator("reshape", "layout", table("T shape -> T", **MOVABLE), constant=(1,))
+@operator("reshape", "layout", _moving("T shape -> T"), constant=(1,))
 def reshape(site: Site) -> Shape | None:
-    shape, written = site.shapes[0], site.sizes(1)
+    shape = reshaped(site, site.shapes[0], site.sizes(1))
+    _keeps_blocks(site, shape)
+    return shape
+
+
+def _keeps_blocks(site: Site, result: Shape | None) -> None:
+    if site.elements[0] in BLOCK_SCALED:
+        check_whole_blocks(site, result)
+
+
+def reshaped(site: Site, shape: Shape | None, written: Shape) -> Shape | None:
     new = _positive_sizes(site, written, "the new shape", RESHAPE_RANGE)
     if written.count(-1) > 1:
         site.fail(ONE_INFERRED, f"the new shape is {show(written)}")
@@ -175,7 +194,7 @@ def evaluate_reshape(site: Site, x: Result, *sizes: Result) -> Result:
     return moved(lambda values: values.reshape(concrete(site.declared)), x)
 
 
-@operator("reverse", "layout", table("T -> T", **MOVABLE))
+@operator("reverse", "layout", _moving("T -> T"), attributes="axis")
 def reverse(site: Site) -> Shape | None:
     shape = same_shape(site)
     site.axis(shape)
@@ -187,7 +206,7 @@ def evaluate_reverse(site: Site, x: Result) -> Result:
     return moved(lambda values: np.flip(values, site.integer("axis")), x) if x.values.ndim else x
 
 
-@operator("slice", "layout", table("T shape shape -> T", **MOVABLE), constant=(1, 2))
+@operator("slice", "layout", _moving("T shape shape -> T"), constant=(1, 2))
 def slice_(site: Site) -> Shape | None:
     starts, written = site.sizes(1), site.sizes(2)
     if len(starts) != len(written):
@@ -201,6 +220,9 @@ def slice_(site: Site) -> Shape | None:
             site.fail(SLICE_BOUNDS, f"{show(result)} from {show(starts)} leaves {show(shape)}")
     if -1 in written:
         site.report(SLICE_INFERRED, f"the size is {show(written)}")
+    _keeps_blocks(site, result)
+    if starts and (starts[-1] or 0) % block_size(site.elements[0]):
+        site.report(SLICE_BLOCKS, f"the start is {show(starts)}")
     return result
 
 
@@ -213,7 +235,7 @@ def evaluate_slice(site: Site, x: Result, start: Result, size: Result) -> Result
     return result
 
 
-@operator("tile", "layout", table("T shape -> T", **MOVABLE), constant=(1,))
+@operator("tile", "layout", _moving("T shape -> T"), constant=(1,))
 def tile(site: Site) -> Shape | None:
     written = site.sizes(1)
     shape = _input(site, MULTIPLES_LENGTH, "multiples", len(written))
@@ -241,12 +263,16 @@ def _has_perms_operand(op: Op) -> bool:
     return len(op.operands) == 2 and "perms" not in op.attributes
 
 
-@operator("transpose", "layout", table("T -> T", **MOVABLE), is_old_form=_has_perms_operand)
+@operator(
+    "transpose", "layout", _moving("T -> T"), attributes="perms", is_old_form=_has_perms_operand
+)
 def transpose(site: Site) -> Shape | None:
     perms = site.attribute("perms", Array).values
     shape = _input(site, PERMS_LENGTH, "perms", len(perms))
     if sorted(perms) != list(range(len(perms))):
         site.fail(PERMUTATION, f"perms is {show(perms)}")
+    if site.elements[0] in BLOCK_SCALED and perms[-1:] != (len(perms) - 1,):
+        site.report(BLOCK_AXIS, f"perms is {show(perms)}")
     return site.gives(TRANSPOSE_RESULT, tuple([shape[axis] for axis in perms]))
 
 

@@ -9,7 +9,7 @@ from oracles.spec.formats import float_format
 from oracles.spec.lazy import np
 from oracles.spec.rules import structure
 from oracles.spec.shapes import show, with_size
-from oracles.spec.signatures import FLOATS, FP8, INTEGERS, table
+from oracles.spec.signatures import DRAFT, FLOATS, FP8, INTEGERS, deduced, table
 from oracles.spec.site import AXIS, Site
 from oracles.spec.target import Version
 from oracles.spec.values import (
@@ -27,10 +27,22 @@ REDUCED_SHAPE = structure("reduce.result-shape", "The result is the input with 1
 ARGMAX_SHAPE = structure("argmax.result-shape", "The result is the input without the axis")
 
 
-@operator("reduce_all reduce_any", "reduction", table("T -> T", any_profile="i1"))
-@operator("reduce_max reduce_min", "reduction", table("T -> T", pro_int=INTEGERS, **FLOATS))
-@operator("reduce_sum", "reduction", table("T -> T", pro_int="i32", **FLOATS))
-@operator("reduce_product", "reduction", table("T -> T", **FLOATS))
+@operator(
+    "reduce_all reduce_any", "reduction", table("T -> T", any_profile="i1"), attributes="axis"
+)
+@operator(
+    "reduce_max reduce_min",
+    "reduction",
+    table("T -> T", pro_int=INTEGERS, int64="i64", **FLOATS),
+    attributes="axis nan_mode",
+)
+@operator(
+    "reduce_sum",
+    "reduction",
+    table("T -> T", pro_int="i32", int64="i64", **FLOATS),
+    attributes="axis",
+)
+@operator("reduce_product", "reduction", table("T -> T", **FLOATS), attributes="axis")
 def reduce(site: Site) -> Shape | None:
     site.ignores_nan()
     shape = site.declared if site.shapes[0] is None else site.shapes[0]
@@ -93,7 +105,14 @@ def evaluate_product(site: Site, x: Result) -> Result:
     return approximate(element, values, freed(np.abs(spread), free), tolerance)
 
 
-@operator("argmax", "argmax", table("A -> i32", pro_int="i8", int16="i16", **FLOATS, **FP8))
+@operator(
+    "argmax",
+    "argmax",
+    table("A -> i32", pro_int="i8", int16="i16", **FLOATS, **FP8)
+    + deduced("A -> i64", DRAFT, [(each,) for each in (*FP8.values(), "f16", "bf16", "f32")])
+    + table("A -> i64", int64=f"{INTEGERS} i64"),
+    attributes="axis nan_mode",
+)
 def argmax(site: Site) -> Shape | None:
     site.ignores_nan()
     shape = site.shapes[0]

@@ -13,9 +13,10 @@ from oracles.spec.definition import evaluates, operator
 from oracles.spec.examination import COMBINATION
 from oracles.spec.formats import float_format
 from oracles.spec.lazy import NDArray, np
+from oracles.spec.mx import BLOCK_SCALED
 from oracles.spec.rules import error_if, restriction, structure
 from oracles.spec.shapes import show
-from oracles.spec.signatures import table
+from oracles.spec.signatures import DRAFT_24, FP8, of_blocks, table
 from oracles.spec.site import Site
 from oracles.spec.values import Result, Unsupported, concrete, fitted, moved, tensor, wide
 from oracles.spec.windows import output_size, size_rules
@@ -38,6 +39,7 @@ _MODE_OF_TYPES = {
     ("i16", "i16"): "NEAREST_NEIGHBOR",
     ("i8", "i32"): "BILINEAR",
     ("i16", "i48"): "BILINEAR",
+    **{(element, element): "NEAREST_NEIGHBOR" for element in BLOCK_SCALED},
 }
 
 
@@ -74,7 +76,10 @@ def _axis(site: Site, size: int | None, declared: int | None, parameters: Shape)
         int16="i16,i16 i16,i48",
         pro_fp="f16,f16 f32,f32",
         bf16="bf16,bf16",
-    ),
+    )
+    + table("A shape shape shape -> A", DRAFT_24, **FP8)
+    + of_blocks("A shape shape shape -> A"),
+    attributes="mode",
     constant=(1, 2, 3),
 )
 def resize(site: Site) -> Shape | None:
@@ -122,11 +127,12 @@ def _nearest(x: Result, rows: _Samples, columns: _Samples) -> Result:
         return result
     # A place just short of halfway may round up to it in a narrow format.
     format = float_format(x.type.element)
+    format = format if format.flushes else float_format("f32")  # in which fp8 is worked out
     ys, xs = (
         (2 * at.part < at.unit) & (1 - 2 * at.part / at.unit <= 2 * format.epsilon)
         for at in (rows, columns)
     )
-    return tensor(format.name, result.values, freed(result.slack, (ys[:, None] | xs)[..., None]))
+    return tensor(x.type.element, result.values, freed(result.slack, (ys[:, None] | xs)[..., None]))
 
 
 def _bilinear(image: NDArray, rows: _Samples, columns: _Samples) -> NDArray:

@@ -21,7 +21,7 @@ def _check_negation(site: Site) -> None:
         site.report(OVERFLOW, f"the negation of {element.low} overflows {site.elements[0]}")
 
 
-@operator("abs", "unary", table("T -> T", pro_int="i32", **FLOATS))
+@operator("abs", "unary", table("T -> T", pro_int="i32", int64="i64", **FLOATS))
 def absolute(site: Site) -> Shape | None:
     _check_negation(site)
     return same_shape(site)
@@ -34,7 +34,9 @@ def evaluate_abs(site: Site, x: Result) -> Result:
     return fitted(x.type.element, np.abs(wide(x)))
 
 
-@operator("negate", "unary", table("T A A -> T", pro_int=INTEGERS, **FLOATS), constant=(1, 2))
+@operator(
+    "negate", "unary", table("T A A -> T", pro_int=INTEGERS, int64="i64", **FLOATS), constant=(1, 2)
+)
 def negate(site: Site) -> Shape | None:
     site.zero_point(1)
     site.zero_point(2)
@@ -53,7 +55,7 @@ def evaluate_negate(site: Site, x: Result, input_zp: Result, output_zp: Result) 
     return (saturated if describe(element).bits in (8, 16) else fitted)(element, values)
 
 
-operator("bitwise_not", "unary", table("T -> T", pro_int=INTEGERS))(same_shape)
+operator("bitwise_not", "unary", table("T -> T", pro_int=INTEGERS, int64="i64"))(same_shape)
 operator("logical_not", "unary", table("T -> T", any_profile="i1"))(same_shape)
 
 
@@ -62,7 +64,7 @@ def evaluate_not(site: Site, x: Result) -> Result:
     return wrapped(x.type.element, ~x.values)
 
 
-operator("clz", "unary", table("T -> T", pro_int="i32"))(same_shape)
+operator("clz", "unary", table("T -> T", pro_int="i32", int64="i64"))(same_shape)
 
 
 @evaluates("clz")
