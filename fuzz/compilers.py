@@ -96,7 +96,7 @@ def pipeline_of(passes: Sequence[tuple[str, str]], compiler: Compiler) -> Pipeli
     pipeline: Pipeline = ()
     for name, options in passes:
         if name == VALIDATION:
-            pipeline += compiler.validator
+            pipeline += compiler.validation.pipeline(compiler.validation.narrowed(options))
         elif info := compiler.passes.get(name):
             pipeline += (compiler.named_pass(name, info.known(options)),)
     return pipeline

@@ -1,7 +1,7 @@
 """Puts one function together. Shapes are static here, and results come from the spec."""
 
 from collections.abc import Mapping, Sequence
-from itertools import count
+from itertools import count, repeat
 
 from generators.choices import Choices
 from generators.style import Scope
@@ -11,6 +11,8 @@ from ir.elements import describe
 from ir.program import Block, Op, Value
 from ir.types import ShapeType, Tensor, Type
 from oracles.samples import POOL_SIZE, Flavour, pool, sample
+from oracles.spec.mx import OPAQUE
+from oracles.spec.signatures import zero_point_type
 from oracles.spec.verifier import infer
 
 Sizes = tuple[int, ...]
@@ -67,6 +69,9 @@ class Builder:
     def tensor(self, sizes: Sizes, element: str, flavour: Flavour | None = None) -> Value:
         """A value of this type: an earlier one, a constant or an argument."""
         choices = self.choices
+        if element in OPAQUE:  # There is no data to give it, so it cannot be run.
+            self.arguments.append(Value(f"%arg{len(self.arguments)}", Tensor(sizes, element)))
+            return self.arguments[-1]
         if flavour is None:
             type = Tensor(sizes, element)
             alike = [value for value in self._visible if value.type == type]
@@ -124,6 +129,7 @@ class Builder:
         return self.constant(type, data)
 
     def zero_point(self, element: str) -> Value:
+        element = zero_point_type(element)
         kind, bits, low, high = describe(element)
         if kind == "quantized" and self._stores_zero_points:
             element = storage(element)
@@ -146,12 +152,13 @@ class Builder:
         self,
         name: str,
         operands: tuple[Value, ...],
-        element: str,
+        element: str | tuple[str, ...],
         attributes: Mapping[str, Attribute] = _NO_ATTRIBUTES,
     ) -> Value:
-        """Adds an operation with the result shapes that the spec gives it."""
+        """Adds an operation, with the shapes that the spec gives its results. Returns the first."""
         shapes = infer(name, operands, attributes, self.constants)
-        return self.add(name, operands, [Tensor(shape, element) for shape in shapes], attributes)[0]
+        elements = repeat(element) if isinstance(element, str) else element
+        return self.add(name, operands, list(map(Tensor, shapes, elements)), attributes)[0]
 
     def add(
         self,

@@ -8,6 +8,7 @@ from generators.choices import Choices
 from generators.registry import GENERATORS, Generator
 from generators.style import Scope, Style
 from ir.program import Value
+from oracles.spec import mx
 from oracles.spec.operators import OPERATORS
 from oracles.spec.signatures import Signature
 from oracles.spec.target import Version
@@ -34,11 +35,14 @@ _KIN = [
         "concat slice pad tile",
         "reshape transpose",
         "pad conv2d depthwise_conv2d max_pool2d avg_pool2d",
+        "cast_to_block_scaled cast_from_block_scaled reshape_block_scaled",
     )
 ]
 _RANKS = (1, 2, 1, 2, 2, 3, 0, 3, 4, 1, 2, 4, 2, 1, 0, 5, 3, 6)
 _COMMON = ("f32", "i32", "i8")
 _MAX_ELEMENTS = 150
+_BLOCKS = (mx.BLOCK, mx.BLOCK, 2 * mx.BLOCK)
+_OLDER_PICKS = 5  # at least, of types that 1.0 lists for each pick of the draft's
 _FAVOUR = 4  # picks of a favoured operator for each other pick
 
 
@@ -52,17 +56,30 @@ def _menu(scope: Scope) -> tuple[Generator, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _signatures(name: str, release: int, element: str | None = None) -> tuple[Signature, ...]:
+def signatures(
+    name: str, release: int, element: str | None = None, with_data: bool = False
+) -> tuple[Signature, ...]:
+    """Each as often as it should be picked. `element` is that of the main operand.
+
+    `with_data` leaves out the opaque types, which only a function's arguments can have.
+    """
     generator = GENERATORS[name]
-    return tuple(
+    # A generator that borrows the types of another knows nothing of blocks.
+    barred = mx.ELEMENTS if generator.types_of != name else mx.OPAQUE if with_data else frozenset()
+    found = [
         signature
         for alike in OPERATORS[generator.types_of].by_elements.values()
         for signature in alike
-        if signature.era.includes(min(Version.of(release), Version.V1_0), release)
+        if signature.era.includes(Version.of(release), release)
         and element in (None, signature.operands[generator.main_operand])
         and (release > 16 or "i4" not in signature.operands)  # That dialect has no such type.
+        and barred.isdisjoint(signature.elements)
         for _ in range(3 if signature.operands[generator.main_operand] in _COMMON else 1)
-    )
+    ]
+    draft = [signature for signature in found if signature.era.first is Version.DRAFT]
+    older = [signature for signature in found if signature.era.first is not Version.DRAFT]
+    repeats = math.ceil(_OLDER_PICKS * len(draft) / len(older)) if draft and older else 1
+    return tuple(older * repeats + draft)
 
 
 def _with_element(signature: Signature, old: str, new: str) -> Signature:
@@ -83,19 +100,23 @@ def begin(b: Builder, off_spec_types: bool = False) -> Value:
     """Adds any operator, on new inputs."""
     choices = b.choices
     generator = choices.deal(_menu(b.scope))
-    signature = choices.deal(_signatures(generator.name, b.scope.release))
+    signature = choices.deal(signatures(generator.name, b.scope.release, None, b.depth > 0))
     if off_spec_types:
         signature = _off_spec(choices, generator, signature, choices.pick(ELEMENTS))
     rank = min(choices.pick(_RANKS), b.scope.max_rank)
     if rank not in generator.ranks:
         rank = generator.ranks.start
-    x = b.tensor(b.sizes(rank), signature.operands[generator.main_operand])
+    if _has_blocks(signature):
+        sizes = (*[choices.pick((1, 2, 1)) for _ in range(rank - 1)], choices.pick(_BLOCKS))
+    else:
+        sizes = b.sizes(rank)
+    x = b.tensor(sizes, signature.operands[generator.main_operand])
     return generator.generate(b, generator.name, x, signature)
 
 
 def input_for(b: Builder, name: str, rank: int, off_spec_types: bool) -> Value:
     """A new main input for this operator."""
-    listed = b.choices.pick(_signatures(name, b.scope.release))
+    listed = b.choices.pick(signatures(name, b.scope.release, None, True))
     element = listed.operands[GENERATORS[name].main_operand]
     return b.tensor(b.sizes(rank), b.choices.pick(ELEMENTS) if off_spec_types else element)
 
@@ -103,8 +124,8 @@ def input_for(b: Builder, name: str, rank: int, off_spec_types: bool) -> Value:
 def apply(b: Builder, name: str, x: Value) -> Value:
     """Adds this operator, in types that the spec lists if it has any for `x`."""
     generator, release, element = GENERATORS[name], b.scope.release, element_of(x)
-    listed = _signatures(name, release, element)
-    signature = b.choices.pick(listed or _signatures(name, release))
+    listed = signatures(name, release, element, True)
+    signature = b.choices.pick(listed or signatures(name, release, None, True))
     if not listed:
         signature = _off_spec(b.choices, generator, signature, element)
     return generator.generate(b, name, x, signature)
@@ -116,19 +137,27 @@ def extend(b: Builder, x: Value, off_spec_types: bool = False, kin: int = Style.
     if math.prod(sizes) > _MAX_ELEMENTS:
         return begin(b, off_spec_types)
     related = _related(b.ops[-1].name, scope) if b.ops else ()
+    in_blocks = bool(sizes) and sizes[-1] % mx.BLOCK == 0
     for attempt in range(8):
         wants_kin = attempt < 2 and related and choices.percent(kin)
         generator = choices.pick(related if wants_kin else _menu(scope))
         if len(sizes) not in generator.ranks or len(sizes) > scope.max_rank:
             continue
-        if listed := _signatures(generator.name, scope.release, element):
-            return generator.generate(b, generator.name, x, choices.pick(listed))
-        if off_spec_types:
-            any_listed = choices.pick(_signatures(generator.name, scope.release))
+        if listed := signatures(generator.name, scope.release, element, b.depth > 0):
+            signature = choices.pick(listed)
+        elif off_spec_types and element not in mx.ELEMENTS:
+            any_listed = choices.pick(signatures(generator.name, scope.release, None, b.depth > 0))
             signature = _off_spec(choices, generator, any_listed, element)
-            if signature.operands[generator.main_operand] == element:
-                return generator.generate(b, generator.name, x, signature)
+        else:
+            continue
+        takes_x = signature.operands[generator.main_operand] == element
+        if takes_x and (in_blocks or not _has_blocks(signature)):
+            return generator.generate(b, generator.name, x, signature)
     return begin(b, off_spec_types)
+
+
+def _has_blocks(signature: Signature) -> bool:
+    return not mx.ELEMENTS.isdisjoint(signature.elements)
 
 
 @lru_cache(maxsize=1024)

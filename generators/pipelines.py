@@ -9,6 +9,7 @@ from generators.choices import Choices
 from generators.later_passes import Step, can_lower, later_passes, levels_of
 from generators.networks import NETWORKS
 from generators.style import Style
+from generators.targets import OLDER_TARGET, narrower_target
 from ir.errors import InputError
 from oracles.driver.passes import Invocation
 from oracles.passes import (
@@ -27,7 +28,8 @@ from oracles.passes import (
 # For each pass that the binary lists, its on/off options.
 Offer: TypeAlias = Mapping[str, Sequence[str]]
 
-# Stands for whatever passes and options make a binary's strictest validation.
+# Stands for whatever passes and options make a binary's strictest validation. Its own options
+# narrow the target, as those of --tosa-attach-target would.
 VALIDATION = "tosa-validate"
 
 
@@ -77,6 +79,8 @@ _CONFORMANCE = Style(
     faulty=85,
     variants=6,
 )
+# Mostly valid somewhere, so that it is the target that decides.
+_LISTED = Style(_ONE, constant=5, off_spec_types=0, off_spec_forms=15, dynamic=0, faulty=25)
 _FOLDS = Style(
     (1,) * 7 + (2,),
     constant=65,
@@ -225,8 +229,8 @@ def recipes(
     found = [recipe for name in names for recipe in _for_pass((name, ""), offer, choices)]
     found += _sequences(offer, choices)
     if VALIDATION in offer:
-        first, second = _validations((VALIDATION, ""))
-        found = [first, *found, second]
+        first, *rest = _validations((VALIDATION, ""), choices)
+        found = [first, *_spread(rest, found)]
     found = _spread(_running(offer, choices) if can_run else [], found)
     # Without a runner, later passes can still crash or give invalid output.
     has_later = can_lower(offer) and later_passes(offer)
@@ -284,7 +288,7 @@ def _for_named(step: Step, offer: Offer, choices: Choices, can_run: bool) -> lis
     """All that tests the pass on TOSA."""
     name = step[0]
     if name in (VALIDATION, ATTACH_TARGET):
-        return _validations(step)
+        return _validations(step, choices)
     if is_later(name):
         return []
     found = _for_pass(step, offer, choices)
@@ -301,8 +305,13 @@ def _belongs_later(name: str) -> bool:
     return bool(levels_of(name)) and not is_tosa_pass(name)
 
 
-def _validations(step: Step) -> list[Recipe]:
-    return [Recipe((step,), _CONFORMANCE, 1.2, 5), Recipe((step,), _DYNAMIC, 0.25, 4)]
+def _validations(step: Step, choices: Choices | None = None) -> list[Recipe]:
+    """Given choices, and a step that states no target, under other targets too."""
+    found = [Recipe((step,), _CONFORMANCE, 0.9, 5), Recipe((step,), _DYNAMIC, 0.25, 4)]
+    if choices and not step[1]:
+        found.insert(1, Recipe(((VALIDATION, OLDER_TARGET),), _CONFORMANCE, 0.5, 5))
+        found += [Recipe(((VALIDATION, narrower_target(choices)),), _LISTED, 0.3) for _ in range(2)]
+    return found
 
 
 def _sequences(offer: Offer, choices: Choices) -> list[Recipe]:

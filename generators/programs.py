@@ -7,7 +7,7 @@ from generators.builder import Builder
 from generators.choices import Choices
 from generators.dynamic_types import hide_sizes
 from generators.faults import inject
-from generators.graph import begin, extend
+from generators.graph import begin, extend, signatures
 from generators.idioms import idioms_in
 from generators.registry import GENERATORS, full_name
 from generators.style import Scope, Style
@@ -34,9 +34,10 @@ def scope_of(available: Iterable[str], release: int, wanted: Iterable[str] = ())
     if unknown := sorted(names - GENERATORS.keys() - CONSTANTS):
         raise InputError(f"--ops: there is no generator for {unknown[0]}")
     operators = frozenset(available) & (names or set(GENERATORS)) & GENERATORS.keys()
+    operators = frozenset(name for name in operators if signatures(name, release))
     if not operators:
         raise InputError(f"--ops: release {release} has none of these operators")
-    return Scope(frozenset(operators), release)
+    return Scope(operators, release)
 
 
 def generate(choices: Choices, scope: Scope, style: Style) -> Sample:

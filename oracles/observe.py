@@ -37,7 +37,7 @@ def prepare(case: Case, compiler: Compiler) -> Observation | None:
 def prepare_distinct(cases: Iterable[Case], compiler: Compiler) -> Iterator[Observation]:
     """Leaves out the cases that this compiler cannot say, and those that have come before."""
     met: dict[str, list[Pipeline]] = defaultdict(list)
-    last = None
+    last, last_target = None, None
     for case in cases:
         if last and last.case.program is case.program and last.case.verbatim == case.verbatim:
             text: str | None = last.text
@@ -45,7 +45,11 @@ def prepare_distinct(cases: Iterable[Case], compiler: Compiler) -> Iterator[Obse
             text, last = case.verbatim or spelled_text(case, compiler), None
         if text is not None and case.pipeline not in met[text]:
             met[text].append(case.pipeline)
-            verdict = last.verdict if last else verify(case.program, compiler.target)
+            target = compiler.validation.target_of(case.pipeline)
+            verdict = (
+                last.verdict if last and target is last_target else verify(case.program, target)
+            )
+            last_target = target
             last = Observation(case, compiler, text, verdict, list(walk(case.program.ops)))
             yield last
 
@@ -198,7 +202,8 @@ def _verify_silent(refused: list[Observation], backend: Backend) -> None:
 
 
 def _validate_inputs(refused: list[Observation], pipeline: Pipeline, backend: Backend) -> None:
-    strict = backend.compiler.validator
+    validation = backend.compiler.validation
+    strict = validation.pipeline(validation.target_of(pipeline))
     if pipeline == strict:
         outcomes: Sequence[Outcome | None] = [seen.compiled for seen in refused]
     else:

@@ -10,11 +10,21 @@ import typer
 from fuzz.commands.options import JsonOption
 from fuzz.commands.output import print_json, print_text
 from fuzz.commands.programs import FILES_HELP, ProgramFiles
+from fuzz.commands.spec_option import SpecOption, version_named
 from ir.errors import InputError
-from ir.spelling import lift, written_for
+from ir.spelling import NEWEST, lift, written_for
+from oracles.spec.folding import verify_with_constants
 from oracles.spec.printing import returning_prints
-from oracles.spec.target import DEFAULT_TARGET, EXTENSIONS, LEVELS, PROFILES, Target, Version
-from oracles.spec.verifier import Verdict, verify
+from oracles.spec.target import (
+    DRAFT_EXTENSIONS,
+    EXTENSIONS,
+    LEVELS,
+    PROFILES,
+    Target,
+    Version,
+    extensions_named,
+)
+from oracles.spec.verifier import Verdict, version_for
 
 
 def check(
@@ -31,8 +41,9 @@ def check(
     level: Annotated[str, typer.Option(help="8k or none.")] = "8k",
     release: Annotated[
         int | None,
-        typer.Option(help="Judge by the spec of this MLIR release.", show_default="by the syntax"),
+        typer.Option(help="Judge as this MLIR release should.", show_default="by the syntax"),
     ] = None,
+    spec: SpecOption = None,
     json: JsonOption = False,
 ) -> None:
     """Judge programs by the TOSA specification.
@@ -40,35 +51,42 @@ def check(
     Exits with 1 if one is invalid, and with 2 if one could not be read.
 
     Example:
-      tosafuzz check model.mlir --profiles pro_int --extensions int16
+      tosafuzz check model.mlir --spec 1.0 --profiles pro_int --extensions int16
     """
     if level.lower() not in LEVELS:
         raise InputError(f"--level: '{level}' is not one of {', '.join(LEVELS)}")
-    target = Target(
+    named = _chosen("--extensions", extensions or "", [*EXTENSIONS, "mxfp"])
+    asked = Target(
         _chosen("--profiles", profiles, PROFILES),
-        DEFAULT_TARGET.extensions
-        if extensions is None
-        else _chosen("--extensions", extensions, EXTENSIONS),
+        frozenset(EXTENSIONS) if extensions is None else extensions_named(named),
         level.lower(),
     )
+    version = version_named(spec)
+    if newer := sorted(DRAFT_EXTENSIONS & extensions_named(named)):
+        if version not in (None, Version.DRAFT):
+            raise InputError(f"--extensions: {newer[0]} is not in TOSA {version}")
+        version = Version.DRAFT
     programs, answers = ProgramFiles(files, json), []
-    for file, line, program, _ in programs:
-        target_then = _for_release(target, release or written_for(program))
-        verdict = verify(returning_prints(lift(program)), target_then)
+    for file, line, written, _ in programs:
+        program, syntax = returning_prints(lift(written)), release or written_for(written) or NEWEST
+        if version and not release and version > Version.of(syntax):
+            syntax = NEWEST  # Lifted, it is as good as a new program.
+        target = replace(asked, version=version or version_for(program, syntax), release=syntax)
+        verdict = verify_with_constants(program, target)
         answers.append(verdict.answer)
         if json:
-            print_json(_verdict_json(verdict) | {"file": str(file), "line": line})
+            print_json(
+                _verdict_json(verdict) | {"file": str(file), "line": line, "spec": target.version}
+            )
         else:
+            if target.version is Version.DRAFT and not version:
+                print_text(f"{file}:{line}: note: judged by TOSA {target.version}, which it uses")
             _print_diagnostics(file, line, verdict)
     if answers and not json:
         counts = [(answers.count(answer), answer) for answer in ("valid", "invalid", "unknown")]
         counts.append((programs.unread, "not read"))
         print_text(", ".join(f"{count} {answer}" for count, answer in counts if count))
     raise typer.Exit(2 if programs.unread else int("invalid" in answers))
-
-
-def _for_release(target: Target, release: int | None) -> Target:
-    return replace(target, version=Version.of(release), release=release) if release else target
 
 
 def _chosen(option: str, text: str, known: Collection[str]) -> frozenset[str]:

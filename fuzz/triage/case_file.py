@@ -158,7 +158,7 @@ def stored_case(reproducer: Reproducer, compiler: Compiler) -> Case | None:
     pipeline = tuple(step for step in passes if not is_validation(step))
     if len(pipeline) < len(passes):
         same_build = reproducer.compiler_identity == compiler.identity
-        pipeline = passes if same_build else pipeline + compiler.validator
+        pipeline = passes if same_build else pipeline + compiler.validation.restated(passes)
     if (passes and not pipeline) or (heading and not can_run(compiler)):
         return None
     try:

@@ -8,6 +8,7 @@ from ir.attributes import Enum, TypeAttr
 _CASES = {
     "rounding_mode": ("SINGLE_ROUND", "DOUBLE_ROUND", "INEXACT_ROUND"),
     "resize_mode": ("BILINEAR", "NEAREST_NEIGHBOR"),
+    "block_size": ("BLOCK_SIZE_32", "BLOCK_SIZE_1"),
 }
 _ACCUMULATORS = ("i32", "f32", "f16", "i48")
 

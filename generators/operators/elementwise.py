@@ -30,8 +30,14 @@ def _pair(b: Builder, x: Value) -> tuple[Value, Value]:
 
 @generates("abs bitwise_not logical_not clz ceil floor exp log reciprocal rsqrt identity")
 @generates("sin cos erf sigmoid tanh", weight=1)
-@generates("cast", weight=10)
 def unary(b: Builder, name: str, x: Value, types: Signature) -> Value:
+    return b.emit(name, (x,), types.results[0])
+
+
+@generates("cast", weight=10)
+def cast(b: Builder, name: str, x: Value, types: Signature) -> Value:
+    if b.scope.release >= 24 and describe(element_of(x)).kind == "int" and b.choices.percent(40):
+        return b.emit(name, (x,), types.results[0], {"input_unsigned": b.choices.percent(85)})
     return b.emit(name, (x,), types.results[0])
 
 

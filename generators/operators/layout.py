@@ -1,6 +1,7 @@
 """Operators that rearrange a tensor's elements."""
 
 import math
+from collections.abc import Sequence
 
 from generators.builder import Builder, Sizes, axis_attribute, element_of, sizes_of
 from generators.registry import WITH_AXES, generates
@@ -9,6 +10,7 @@ from ir.edit import storage
 from ir.program import Value
 from ir.types import Tensor
 from oracles.samples import FLAVOURS, pool
+from oracles.spec.mx import block_size
 from oracles.spec.signatures import Signature
 
 
@@ -31,12 +33,25 @@ def _with_placeholder(b: Builder, sizes: Sizes) -> Sizes:
     return (*sizes[:axis], -1, *sizes[axis + 1 :])
 
 
+def _in_blocks(sizes: Sizes, block: int) -> Sizes:
+    return sizes if block == 1 else (*sizes[:-1], sizes[-1] // block)
+
+
+def _in_elements(sizes: Sequence[int], block: int) -> Sizes:
+    return tuple(sizes) if block == 1 else (*sizes[:-1], sizes[-1] * block)
+
+
+def new_shape(b: Builder, x: Value, block: int) -> Value:
+    """One that keeps blocks of this size whole."""
+    sizes = _in_blocks(sizes_of(x), block)
+    rank = b.choices.pick((len(sizes), 1, 2, 2, 3, 4, 0, b.scope.max_rank))
+    new = refactored(b, sizes, rank or int(math.prod(sizes) * block > 1))
+    return b.shape(_with_placeholder(b, _in_elements(new, block)))
+
+
 @generates("reshape", weight=8)
 def reshape(b: Builder, name: str, x: Value, types: Signature) -> Value:
-    sizes = sizes_of(x)
-    rank = b.choices.pick((len(sizes), 1, 2, 2, 3, 4, 0, b.scope.max_rank))
-    new = refactored(b, sizes, rank or int(math.prod(sizes) > 1))
-    return b.emit(name, (x, b.shape(_with_placeholder(b, new))), element_of(x))
+    return b.emit(name, (x, new_shape(b, x, block_size(element_of(x)))), element_of(x))
 
 
 @generates("tile", WITH_AXES, weight=5)
@@ -47,13 +62,14 @@ def tile(b: Builder, name: str, x: Value, types: Signature) -> Value:
 
 @generates("slice", WITH_AXES, weight=7)
 def slice_(b: Builder, name: str, x: Value, types: Signature) -> Value:
-    starts, lengths = [], []
-    for size in sizes_of(x):
+    starts, lengths, block = [], [], block_size(element_of(x))
+    for size in _in_blocks(sizes_of(x), block):
         start = 0 if b.choices.percent(50) else b.choices.below(size)
         starts.append(start)
         lengths.append(
             size - start - (0 if b.choices.percent(50) else b.choices.below(size - start))
         )
+    starts, lengths = list(_in_elements(starts, block)), list(_in_elements(lengths, block))
     written = _with_placeholder(b, tuple(lengths))
     if -1 not in written:
         return b.emit(name, (x, b.shape(starts), b.shape(written)), element_of(x))
@@ -79,9 +95,9 @@ def pad(b: Builder, name: str, x: Value, types: Signature) -> Value:
 def concat(b: Builder, name: str, x: Value, types: Signature) -> Value:
     sizes, element, choices = sizes_of(x), element_of(x), b.choices
     axis = choices.below(len(sizes))
-    parts = [x]
+    parts, unit = [x], block_size(element) if axis == len(sizes) - 1 else 1
     for _ in range(choices.pick((1, 0, 1, 2, 1, 3))):
-        other = (*sizes[:axis], choices.between(1, 3), *sizes[axis + 1 :])
+        other = (*sizes[:axis], unit * choices.between(1, 3), *sizes[axis + 1 :])
         part = x if choices.percent(30) else b.tensor(other, element)
         parts.insert(choices.below(len(parts) + 1), part)
     if math.prod(sizes) <= 4 and choices.percent(15):
@@ -91,7 +107,9 @@ def concat(b: Builder, name: str, x: Value, types: Signature) -> Value:
 
 @generates("transpose", WITH_AXES, weight=7)
 def transpose(b: Builder, name: str, x: Value, types: Signature) -> Value:
-    perms = tuple(b.choices.shuffled(range(len(sizes_of(x)))))
+    rank = len(sizes_of(x))
+    movable = rank - (block_size(element_of(x)) > 1)
+    perms = (*b.choices.shuffled(range(movable)), *range(movable, rank))
     return b.emit(name, (x,), element_of(x), {"perms": Array(perms, "i32")})
 
 

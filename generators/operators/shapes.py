@@ -8,6 +8,7 @@ from generators.registry import WITH_AXES, generates
 from ir.edit import shape_data
 from ir.program import Value
 from ir.types import ShapeType
+from oracles.spec import mx
 from oracles.spec.signatures import Signature
 
 # Operands that give a wanted value, which is a power of two.
@@ -72,4 +73,15 @@ def slice_shape(b: Builder, name: str, x: Value, types: Signature) -> Value:
 def dim(b: Builder, name: str, x: Value, types: Signature) -> Value:
     axis = b.choices.below(len(sizes_of(x)))
     (shape,) = b.add(name, (x,), [ShapeType(1)], {"axis": axis_attribute(axis)})
-    return _consume(b, shape, (sizes_of(x)[axis],), element_of(x))
+    element = "f32" if element_of(x) in mx.ELEMENTS else element_of(x)
+    return _consume(b, shape, (sizes_of(x)[axis],), element)
+
+
+@generates("assert_equal_shape", weight=1, types_of="tosa.reshape")
+def assert_equal(b: Builder, name: str, x: Value, types: Signature) -> Value:
+    values, broadcast = _wanted(b), b.choices.percent(50)
+    shapes = [
+        b.shape([1 if broadcast and b.choices.percent(30) else n for n in values]) for _ in range(2)
+    ]
+    b.add(name, tuple(shapes), [], {"allow_broadcast": broadcast})
+    return x

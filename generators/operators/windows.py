@@ -20,7 +20,7 @@ class _Window(NamedTuple):
     dilation: int
 
 
-def _windows(b: Builder, sizes: Sizes, *, pooling: bool) -> list[_Window]:
+def fitting_windows(b: Builder, sizes: Sizes, *, pooling: bool) -> list[_Window]:
     """For each size, a window that fits it and whose last step ends at the edge."""
     choices, windows = b.choices, []
     # Rewrites look for the trivial window above all.
@@ -40,11 +40,14 @@ def _windows(b: Builder, sizes: Sizes, *, pooling: bool) -> list[_Window]:
     return windows
 
 
-def _pads_and_strides(windows: Sequence[_Window], pad: str = "pad") -> dict[str, Attribute]:
-    return {
-        pad: Array(tuple([amount for w in windows for amount in (w.before, w.after)])),
-        "stride": Array(tuple([w.stride for w in windows])),
-    }
+def pads_and_strides(windows: Sequence[_Window]) -> tuple[Sizes, Sizes]:
+    pads = tuple([amount for w in windows for amount in (w.before, w.after)])
+    return pads, tuple([w.stride for w in windows])
+
+
+def _as_attributes(windows: Sequence[_Window], pad: str = "pad") -> dict[str, Attribute]:
+    pads, strides = pads_and_strides(windows)
+    return {pad: Array(pads), "stride": Array(strides)}
 
 
 def _weighted(
@@ -68,13 +71,13 @@ def _accumulator(types: Signature) -> TypeAttr:
 @generates("conv3d", 5)
 def convolution(b: Builder, name: str, x: Value, types: Signature) -> Value:
     _, *image, channels = sizes_of(x)
-    windows, outputs = _windows(b, tuple(image), pooling=False), b.choices.between(1, 3)
+    windows, outputs = fitting_windows(b, tuple(image), pooling=False), b.choices.between(1, 3)
     kernel = [window.kernel for window in windows]
     if "depthwise" in name:
         operands = _weighted(b, x, (*kernel, channels, outputs), channels * outputs, types)
     else:
         operands = _weighted(b, x, (outputs, *kernel, channels), outputs, types)
-    attributes = _pads_and_strides(windows)
+    attributes = _as_attributes(windows)
     attributes["dilation"] = Array(tuple([window.dilation for window in windows]))
     attributes["acc_type"] = _accumulator(types)
     return b.emit(name, operands, types.results[0], attributes | b.local_bound())
@@ -94,19 +97,28 @@ def transpose_convolution(b: Builder, name: str, x: Value, types: Signature) -> 
         windows.append(_Window(kernel, before, after, stride, 1))
     outputs = choices.between(1, 3)
     operands = _weighted(b, x, (outputs, *(w.kernel for w in windows), channels), outputs, types)
-    attributes = _pads_and_strides(windows, "out_pad") | {"acc_type": _accumulator(types)}
+    attributes = _as_attributes(windows, "out_pad") | {"acc_type": _accumulator(types)}
     return b.emit(name, operands, types.results[0], attributes | b.local_bound())
 
 
 @generates("avg_pool2d max_pool2d", 4, weight=4)
+@generates("avg_pool2d_adaptive max_pool2d_adaptive", 4, weight=3)
 def pool(b: Builder, name: str, x: Value, types: Signature) -> Value:
-    element, windows = element_of(x), _windows(b, sizes_of(x)[1:3], pooling=True)
-    attributes = _pads_and_strides(windows)
-    attributes["kernel"] = Array(tuple([window.kernel for window in windows]))
-    if name == "tosa.max_pool2d":
-        return b.emit(name, (x,), element, attributes | {"nan_mode": b.nan_mode()})
-    attributes["acc_type"] = _accumulator(types)
-    return b.emit(name, (x, b.zero_point(element), b.zero_point(element)), element, attributes)
+    element, windows = element_of(x), fitting_windows(b, sizes_of(x)[1:3], pooling=True)
+    kernel = tuple([window.kernel for window in windows])
+    attributes: dict[str, Attribute] = {}
+    operands = [x]
+    if types.accumulator:
+        attributes["acc_type"] = _accumulator(types)
+        operands += b.zero_point(element), b.zero_point(element)
+    else:
+        attributes["nan_mode"] = b.nan_mode()
+    if "shape" in types.operands:
+        pads, strides = pads_and_strides(windows)
+        operands += map(b.shape, (kernel, strides, pads))
+    else:
+        attributes |= _as_attributes(windows) | {"kernel": Array(kernel)}
+    return b.emit(name, tuple(operands), element, attributes)
 
 
 @generates("fully_connected", 2)
@@ -118,9 +130,24 @@ def fully_connected(b: Builder, name: str, x: Value, types: Signature) -> Value:
 
 @generates("matmul", 3, weight=4)
 def matmul(b: Builder, name: str, x: Value, types: Signature) -> Value:
-    (batch, _, inner), element = sizes_of(x), element_of(x)
-    other = b.tensor((batch, inner, b.choices.between(1, 3)), element)
-    operands = x, other, b.zero_point(element), b.zero_point(element)
+    batch, _, inner = sizes_of(x)
+    return _product(b, name, x, (batch, inner, b.choices.between(1, 3)), types)
+
+
+@generates("matmul_t", 3, weight=3)
+def matmul_t(b: Builder, name: str, x: Value, types: Signature) -> Value:
+    return _product(b, name, x, transposed_sizes(b, x), types)
+
+
+def transposed_sizes(b: Builder, x: Value) -> Sizes:
+    """Of a second matrix that is given transposed, and may be shared by the whole batch."""
+    batch, _, inner = sizes_of(x)
+    return b.choices.pick((batch, 1)), b.choices.between(1, 3), inner
+
+
+def _product(b: Builder, name: str, x: Value, sizes: Sizes, types: Signature) -> Value:
+    other = b.tensor(sizes, types.operands[1])
+    operands = x, other, b.zero_point(element_of(x)), b.zero_point(element_of(other))
     return b.emit(name, operands, types.results[0])
 
 

@@ -13,10 +13,11 @@ from oracles.driver.locate import Runner
 from oracles.driver.passes import Pass, PassInfo, Pipeline
 from oracles.driver.process import Completed, Limits
 from oracles.driver.routes import Forked, Plain, Route, forked
-from oracles.passes import ATTACH_TARGET, Role, row_of
+from oracles.driver.validation import Validation
 from oracles.passes import VALIDATE as VALIDATE
+from oracles.passes import Role, row_of
 from oracles.spec.operators import OPERATORS
-from oracles.spec.target import DRAFT_EXTENSIONS, EXTENSIONS, PROFILES, Target, Version
+from oracles.spec.target import Target
 
 _ATTEMPTS = 3
 
@@ -33,6 +34,7 @@ class Compiler:
     version: str  # all that --version prints
     spelling: Spelling
     operators: frozenset[str]  # by their 1.0 names
+    extensions: frozenset[str]  # those that its validator names
     passes: Mapping[str, PassInfo]
     nested_passes: frozenset[str]  # those that run on functions only
     startup_seconds: float
@@ -105,37 +107,19 @@ class Compiler:
         return frozenset(OPERATORS) - self.operators - {"tosa.const_shape"}
 
     @cached_property
+    def validation(self) -> Validation:
+        nested = self.named_pass(VALIDATE).nested
+        return Validation.of(self.passes, self.spelling.release, self.extensions, nested)
+
+    @property
     def target(self) -> Target:
         """What `validator` is asked to enforce."""
-        # With the dynamic extension, no operand would have to be constant.
-        extensions = frozenset(EXTENSIONS) - DRAFT_EXTENSIONS - {"dynamic"}
-        knows_levels = ATTACH_TARGET in self.passes or "level" in self._validator_options
-        level = "8k" if knows_levels else "none"
-        release = self.spelling.release
-        return Target(
-            frozenset(PROFILES), extensions, level, min(Version.of(release), Version.V1_0), release
-        )
+        return self.validation.widest
 
     @cached_property
     def validator(self) -> Pipeline:
         """The strictest validation that the binary offers, which may be none."""
-        if VALIDATE not in self.passes:
-            return ()
-        profiles = ",".join(sorted(self.target.profiles))
-        extensions = ",".join(sorted(self.target.extensions))
-        options = [name for name in self._validator_options if name.startswith("strict")]
-        if ATTACH_TARGET in self.passes:
-            attach = Pass(ATTACH_TARGET, f"profiles={profiles} extensions={extensions}")
-            return attach, self.named_pass(VALIDATE, " ".join(options))
-        if "extension" in self._validator_options:
-            options = [f"profile={profiles}", f"extension={extensions}", *options]
-        elif self.spelling.release == 20:
-            options = ["profile=bi,mi,mt", *options]
-        return (self.named_pass(VALIDATE, " ".join(options)),)
-
-    @property
-    def _validator_options(self) -> Sequence[str]:
-        return list(self.passes[VALIDATE].options) if VALIDATE in self.passes else []
+        return self.validation.pipeline(self.target)
 
 
 def is_validation(step: Pass) -> bool:

@@ -17,12 +17,14 @@ from oracles.driver.compiler import Compiler
 from oracles.driver.launchers import START_LIMITS
 from oracles.driver.locate import find_runner
 from oracles.driver.outcomes import errors, fatal_outcome
-from oracles.driver.passes import list_passes
+from oracles.driver.passes import PassInfo, list_passes
 from oracles.driver.process import Completed, Limits, execute
 from oracles.driver.split_file import CHUNK_SEPARATOR, END_OF_CHUNK, SPLIT_FLAGS
+from oracles.passes import ATTACH_TARGET, VALIDATE
 from oracles.spec.operators import OPERATORS
+from oracles.spec.target import DRAFT_EXTENSIONS, EXTENSIONS
 
-_CACHE_FORMAT = "6"
+_CACHE_FORMAT = "7"
 _LEAST_STARTUPS = 50  # before a run counts as a hang, however slow the build
 _MOST_CRASHES, _CRASHES_A_HANG = 30, 10  # after which the probes that are left count as crashing
 _FUNCTION = "func.func private @f()"
@@ -42,6 +44,7 @@ class _Answers:
     refusals: dict[str, str | None]  # by probe, as `_first_errors` gives them
     operators: list[str]
     nested_passes: list[str]
+    extensions: list[str]
 
 
 def open_compiler(path: Path, limits: Limits) -> Compiler:
@@ -68,6 +71,7 @@ def open_compiler(path: Path, limits: Limits) -> Compiler:
         version=answers.version,
         spelling=spelling,
         operators=frozenset(answers.operators) - left_out,
+        extensions=frozenset(answers.extensions),
         passes=list_passes(answers.help),
         nested_passes=frozenset(answers.nested_passes),
         startup_seconds=startup_seconds,
@@ -159,7 +163,17 @@ def _ask(path: Path, build: Build) -> _Answers:
     nested = _nested_among(path, build, own, help_text)
     anywhere = [n for n in ("cse", "canonicalize", *own) if n in passes and n not in nested]
     _check_that_passes_run(path, build, anywhere[:3])
-    return _Answers(version, help_text, refusals, operators, nested)
+    return _Answers(version, help_text, refusals, operators, nested, _extensions(build, passes))
+
+
+def _extensions(build: Build, passes: Mapping[str, PassInfo]) -> list[str]:
+    """Given one that it does not know, a validator lists those that it does."""
+    for name, option in (ATTACH_TARGET, "extensions"), (VALIDATE, "extension"):
+        if name in passes and option in passes[name].options:
+            complaint = _run(build, f"--{name}={option}=unheard_of", text=_FUNCTION).stderr
+            named = set(re.findall(r"\w+", complaint)) & {*EXTENSIONS, "mxfp"}
+            return sorted(named or EXTENSIONS.keys() - DRAFT_EXTENSIONS)
+    return []
 
 
 def _first_errors(path: Path, build: Build, chunks: Sequence[str]) -> list[str | None]:

@@ -271,10 +271,11 @@ class _Run:
 
 
 def _raise_for(violations: Sequence[Violation]) -> None:
-    for effect, failure in (Effect.MEANINGLESS, Malformed), (Effect.UNPREDICTABLE, Unpredictable):
+    for effect in Effect.MEANINGLESS, Effect.UNPREDICTABLE:
         for rule, _, message in violations:
             if rule.effect is effect:
-                raise failure(f"{message} [{rule.id}]")
+                text = f"{message} [{rule.id}]"
+                raise Malformed(text) if effect is Effect.MEANINGLESS else Unpredictable(text, True)
 
 
 def _holds(condition: Result) -> bool:

@@ -12,18 +12,21 @@ from ir.syntax.types import read_signature
 from ir.types import Shape, ShapeType, Tensor, Type
 from oracles.spec.examination import apply_rules, examine
 from oracles.spec.operators import OPERATORS
-from oracles.spec.rules import Violation, restriction
+from oracles.spec.rules import Violation, require, restriction
 from oracles.spec.signatures import DRAFT_ELEMENTS
 from oracles.spec.site import Broken, Site, Unmodelled
 from oracles.spec.target import DEFAULT_TARGET, Target, Version, widest
 
-__all__ = ["CONSTANT", "NoShape", "Verdict", "Violation", "infer", "uses_draft", "verify"]
+__all__ = ["CONSTANT", "NoShape", "Verdict", "Violation", "infer", "verify", "version_for"]
 
 CONSTANT = restriction(
     "operand.constant", "A parameter is constant, unless the dynamic extension is on", Version.V1_0
 )
 SHAPE_RESULT = restriction("function.shape-result", "No function returns a shape", Version.V1_0)
 SHAPE_ARGUMENT = restriction("function.shape-argument", "No argument is a shape", Version.V1_0)
+UNDEFINED = require(
+    "constant.unpredictable", "An operator on constants has a defined result", runtime=True
+)
 NESTING = restriction("level.nesting", "The nesting of control flow is within the level")
 
 _DRAFT = widest(Version.DRAFT)
@@ -46,14 +49,20 @@ class Verdict:
 
 
 def verify(program: Program, target: Target | None = None) -> Verdict:
-    """By default against all of the oldest version, from 1.0 on, that has what the program uses."""
-    walker = _Walker(target or (_DRAFT if uses_draft(program) else DEFAULT_TARGET))
+    """By default against TOSA 1.0, or against the draft if the program uses what is new in it."""
+    walker = _Walker(target or (_DRAFT if _uses_draft(program) else DEFAULT_TARGET))
     walker.module(program.ops)
     site = walker.site
     return Verdict(tuple(site.violations), tuple(dict.fromkeys(site.unknown)))
 
 
-def uses_draft(program: Program) -> bool:
+def version_for(program: Program, release: int) -> Version:
+    """What to judge a program in this release's syntax by, if nobody says."""
+    newest = Version.of(release)
+    return newest if newest < Version.DRAFT or _uses_draft(program) else Version.V1_0
+
+
+def _uses_draft(program: Program) -> bool:
     """Whether it has an operator, an element type or an attribute that TOSA 1.0 has not."""
     for op in walk(program.ops):
         operator = OPERATORS.get(op.name)
