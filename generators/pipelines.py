@@ -307,9 +307,9 @@ def _belongs_later(name: str) -> bool:
 
 def _validations(step: Step, choices: Choices | None = None) -> list[Recipe]:
     """Given choices, and a step that states no target, under other targets too."""
-    found = [Recipe((step,), _CONFORMANCE, 0.9, 5), Recipe((step,), _DYNAMIC, 0.25, 4)]
+    found = [Recipe((step,), _CONFORMANCE, 0.7, 5), Recipe((step,), _DYNAMIC, 0.25, 4)]
     if choices and not step[1]:
-        found.insert(1, Recipe(((VALIDATION, OLDER_TARGET),), _CONFORMANCE, 0.5, 5))
+        found.insert(1, Recipe(((VALIDATION, OLDER_TARGET),), _CONFORMANCE, 0.7, 5))
         found += [Recipe(((VALIDATION, narrower_target(choices)),), _LISTED, 0.3) for _ in range(2)]
     return found
 

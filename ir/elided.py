@@ -1,6 +1,6 @@
 """Constants whose data was left out of the text, as `--mlir-elide-elementsattrs-if-larger` does."""
 
-from ir.attributes import Raw
+from ir.attributes import Attribute, Raw
 from ir.elements import describe
 from ir.literals import print_type
 from ir.program import CONSTANTS, Op
@@ -12,9 +12,13 @@ def elided_type(op: Op) -> Tensor | None:
     if op.name not in CONSTANTS or len(op.results) != 1:
         return None
     data, type = op.attributes.get("values") or op.attributes.get("value"), op.results[0].type
-    if not (isinstance(data, Raw) and isinstance(type, Tensor) and type.is_static):
-        return None
+    return type if isinstance(type, Tensor) and is_elided(data, type) else None
+
+
+def is_elided(data: Attribute | None, type: Tensor) -> bool:
+    if not (isinstance(data, Raw) and type.is_static):
+        return False
     resource, _, stated = data.text.partition(" : ")
     # A quantized constant states its data in the storage type.
     fits = stated == print_type(type) or describe(type.element).kind == "quantized"
-    return type if resource.startswith("dense_resource<") and fits else None
+    return resource.startswith("dense_resource<") and fits

@@ -10,6 +10,7 @@ from ir.parser import ParseError, parse
 from ir.spelling import lift
 from oracles.case import Failure, Observation
 from oracles.checks.false_reject import is_spec_graph
+from oracles.drafts import may_follow_another_draft
 from oracles.driver.alone import Backend
 from oracles.driver.outcomes import Accepted, Rejected
 from oracles.front_ends import has_front_end_types
@@ -25,6 +26,7 @@ VALID_OUTPUT = "valid output that the verifier wrongly rejects"
 STRANGE_TYPES = "an error on types that neither the spec nor a front end has"
 UNCHECKED_REQUIRE = "a REQUIRE, which a validator need not check"
 VALID_IF_EMPTY = "invalid only if a dynamic size cannot be 0"
+ANOTHER_DRAFT = "types on which the build may follow an earlier or later draft of the spec"
 LEFT_TO_VALIDATOR = "a fault that the verifier leaves to the validator"
 
 _DYNAMIC_TYPE_REFUSED = re.compile(
@@ -36,6 +38,8 @@ def dismissal(seen: Observation, failure: Failure) -> str | None:
     """Why the failure is not worth reporting, or None if it is."""
     if failure.kind is Kind.FALSE_REJECT and _DYNAMIC_TYPE_REFUSED.search(failure.summary):
         return DYNAMIC_REFUSED
+    if may_follow_another_draft(seen, failure):
+        return ANOTHER_DRAFT
     if failure.kind is Kind.INVALID_OUTPUT:
         violations = seen.verdict.violations
         if not all(v.rule.runtime or is_tolerated(v.rule) for v in violations):

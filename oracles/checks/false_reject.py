@@ -82,9 +82,8 @@ def _is_about_tosa(refusal: Rejected, text: str) -> bool:
 
 
 def is_in_spec(name: str) -> bool:
-    """Whether TOSA 1.0 has the operator, so that a validator can be held to anything about it."""
-    modelled = name.startswith("tosa.") and name in OPERATORS
-    return modelled and OPERATORS[name].family != "shape" and name != "tosa.apply_scale"
+    """Whether the spec has the operator, so that a validator can be held to anything about it."""
+    return name.startswith("tosa.") and name in OPERATORS and name != "tosa.apply_scale"
 
 
 def is_spec_graph(program: Program) -> bool:

@@ -259,6 +259,8 @@ class _Run:
             case "tosa.variable":
                 if isinstance(initial := op.attributes.get("initial_value"), Dense):
                     self.variables[variable_name(site)] = flushable(Result.of(initial))
+                elif initial is not None:
+                    raise Unsupported("its initial value cannot be read")
                 return ()
             case "tosa.variable_write":
                 self.variables[variable_name(site)] = operands[0]

@@ -23,7 +23,7 @@ class Era(NamedTuple):
 ALWAYS = Era()
 ONLY_0_80 = Era(last=Version.V0_80)
 FROM_1_0 = Era(Version.V1_0)
-# The draft grows. These say which release was the first to be cut after a part was written.
+# The draft grows. These say which release of MLIR was the first to take up a part of it.
 DRAFT, DRAFT_23, DRAFT_24 = (Era(Version.DRAFT, releases=range(n, 1000)) for n in (22, 23, 24))
 
 FLOATS = {"pro_fp": "f16 f32", "bf16": "bf16"}

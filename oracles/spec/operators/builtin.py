@@ -8,6 +8,7 @@ import re
 
 from ir.attributes import Array, Dense, Raw, Scalar
 from ir.elements import describe
+from ir.elided import elided_type
 from ir.types import Shape, Tensor, Type
 from oracles.spec.accuracy import converted
 from oracles.spec.definition import evaluates, operator
@@ -84,6 +85,8 @@ def _index(site: Site, operand: int) -> int | None:
 @operator("arith.constant", "builtin")
 def constant(site: Site) -> Shape | None:
     check_counts(site, 0, 1)
+    if elided_type(site.op):
+        return site.declared
     value = site.op.attributes.get("value")
     type: Type
     if isinstance(value, Scalar | bool):

@@ -13,7 +13,6 @@ from oracles.spec.rules import error_if, structure
 from oracles.spec.shapes import least_count, show
 from oracles.spec.signatures import (
     ALWAYS,
-    DRAFT,
     DRAFT_24,
     FP8,
     NARROW_FLOATS,
@@ -76,7 +75,7 @@ _TYPES = table(
     fp8e5m2="f8E5M2,f8E5M2,f16,f16",
 )
 _TYPES += _accumulating_in_result(Era(releases=range(_HAS_ACCUMULATOR)))
-_TYPES += deduced("A A f32 A A -> f32 / f32", DRAFT, [(element,) for element in FP8.values()])
+_TYPES += deduced("A A f32 A A -> f32 / f32", DRAFT_23, [(element,) for element in FP8.values()])
 
 _MIXED = deduced(
     "A B E C D -> E / F",

@@ -2,7 +2,7 @@
 
 from ir.attributes import Dense, Raw, TypeAttr
 from ir.elements import describe
-from ir.elided import elided_type
+from ir.elided import elided_type, is_elided
 from ir.literals import print_type
 from ir.types import Shape, Tensor
 from oracles.spec.accuracy import flushable
@@ -128,7 +128,8 @@ def variable(site: Site) -> Shape | None:
     site.variables.setdefault(name, type)
     check_sizes(site, type.shape)
     check_level(site, type.shape, element)
-    if "initial_value" in site.op.attributes:
+    data = site.op.attributes.get("initial_value")
+    if data is not None and not is_elided(data, type):
         initial = site.attribute("initial_value", Dense).type
         if not (alike(initial.element, element) and compatible(initial.shape, type.shape)):
             site.report(INITIAL_VALUE, f"@{name} is {show_type(type)}, not {show_type(initial)}")
