@@ -5,6 +5,7 @@ import math
 from generators.site import Site
 from ir.attributes import Array, Dense, Number, Scalar
 from ir.types import ShapeType, Tensor
+from oracles.spec.operators import OPERATORS
 
 # Each limit in the spec, the width of each integer, and one past them.
 _LIMITS = (16, 32, 62, 64, 256, 2048, 2048, 8192, 8192, 16384, 2**15, 2**31, 2**32, 2**62, 2**63)
@@ -19,7 +20,8 @@ def _lists(site: Site) -> dict[str | int, list[Number]]:
         elif isinstance(attribute, Array):
             found[name] = list(attribute.values)
     for position, operand in enumerate(site.op.operands):
-        if position and (data := site.constants.get(operand.name)):
+        is_parameter = position or isinstance(operand.type, ShapeType)
+        if is_parameter and (data := site.constants.get(operand.name)):
             count = math.prod(size or 0 for size in data.type.shape or ())
             if count <= _LONGEST_LIST:
                 found[position] = list(
@@ -73,6 +75,26 @@ def change_length(site: Site) -> bool:
     return True
 
 
+def reorder(site: Site) -> bool:
+    """The right numbers in the wrong order."""
+    lists = [(place, numbers) for place, numbers in _lists(site).items() if len(set(numbers)) > 1]
+    if not lists:
+        return False
+    place, numbers = site.choices.pick(lists)
+    site.set_numbers(place, site.choices.shuffled(numbers))
+    return True
+
+
+def empty_operand(site: Site) -> bool:
+    """A list of operands gains a constant that holds nothing."""
+    operands, operator = site.op.operands, OPERATORS.get(site.op.name)
+    if not (operator and operator.variadic and operands and operands[-1].name in site.constants):
+        return False
+    site.set_operands((*operands, operands[-1]))
+    site.set_numbers(len(operands), [])
+    return True
+
+
 def placeholder(site: Site) -> bool:
     """A -1 for a size that is to be worked out, beside a size that may make that impossible."""
     shapes = [
@@ -110,4 +132,11 @@ def _is_list(site: Site, place: str | int) -> bool:
     return isinstance(type, ShapeType) or len(site.tensor(place).shape or ()) == 1
 
 
-FAULTS = {change_numbers: 14, change_length: 5, placeholder: 3, change_data: 1}
+FAULTS = {
+    change_numbers: 14,
+    change_length: 5,
+    reorder: 2,
+    empty_operand: 1,
+    placeholder: 3,
+    change_data: 1,
+}

@@ -10,6 +10,7 @@ from ir.program import Value
 from ir.types import ShapeType
 from oracles.spec import mx
 from oracles.spec.signatures import Signature
+from oracles.spec.target import LEVELS
 
 # Operands that give a wanted value, which is a power of two.
 _OPERANDS_FOR: dict[str, Callable[[int], Sizes]] = {
@@ -64,7 +65,8 @@ def concat_shape(b: Builder, name: str, x: Value, types: Signature) -> Value:
 @generates("slice_shape", weight=1, types_of="tosa.reshape")
 def slice_shape(b: Builder, name: str, x: Value, types: Signature) -> Value:
     values, start = _wanted(b), b.choices.below(2)
-    whole = b.shape((3,) * start + values + (5,) * b.choices.below(2))
+    after = b.choices.pick((0, 1, LEVELS["8k"].shape_length - start - len(values)))
+    whole = b.shape((3,) * start + values + (5,) * after)
     operands = whole, b.parameter("i32", start), b.parameter("i32", len(values))
     return _consume(b, b.add(name, operands, [ShapeType(len(values))])[0], values, element_of(x))
 

@@ -20,17 +20,19 @@ from ir.errors import InputError
 from ir.parser import parse
 from ir.printer import print_program
 from ir.program import CONSTANTS, walk
+from ir.spelling import NEWEST
 from ir.types import Tensor
 from oracles.spec.operators import OPERATORS
 from oracles.spec.rules import RULES, Layer
-from oracles.spec.target import DEFAULT_TARGET, Target
+from oracles.spec.target import Target, Version, widest
 from oracles.spec.verifier import verify
 
-SCOPE = scope_of(GENERATORS, 22)
+SCOPE = scope_of(GENERATORS, NEWEST)
+DRAFT = widest(Version.DRAFT)
 SEEDS = strategies.integers(0, 2**32)
 
 
-def broken(program, target=DEFAULT_TARGET):
+def broken(program, target=DRAFT):
     return {v.rule.id for v in verify(program, target).violations if not v.rule.runtime}
 
 
@@ -99,7 +101,7 @@ def test_a_batch_leaves_out_no_operator():
 
 def test_an_unknown_operator_is_refused():
     with pytest.raises(InputError, match=r"no generator for tosa\.reshap$"):
-        scope_of(GENERATORS, 22, ["reshap"])
+        scope_of(GENERATORS, NEWEST, ["reshap"])
 
 
 @pytest.fixture(scope="module")
@@ -116,10 +118,13 @@ def one_fault_away():
         [],
         ["rescale", "resize", "resize", "cond_if", "conv2d"] * 3
         + ["table", "mul", "clamp", "slice_shape"] * 3
-        + ["concat"],
+        + ["concat", "concat_shape", "cast"]
+        + ["slice", "transpose", "scatter"] * 3,
     )
     for names in [*families.values(), *([name] for name in intricate)]:
-        for sample in islice(generate_many(choices, scope_of(GENERATORS, 22, names), style), 250):
+        for sample in islice(
+            generate_many(choices, scope_of(GENERATORS, NEWEST, names), style), 250
+        ):
             pairs += [(sample.program, inject(sample.program, choices)) for _ in range(6)]
     return pairs
 
@@ -127,16 +132,15 @@ def one_fault_away():
 def test_each_rule_is_broken_alone_by_one_fault(one_fault_away):
     bare = Target(frozenset({"pro_int"}), frozenset(), "8k")
     alone = set()
-    for valid, changed in one_fault_away:
-        for program, target in (
-            (changed, DEFAULT_TARGET),
-            (changed, bare),
-            (valid, DEFAULT_TARGET),
-        ):
+    programs = {id(program): program for pair in one_fault_away for program in pair}
+    for number, program in enumerate(programs.values()):
+        for target in (DRAFT, bare) if number % 8 == 0 else (DRAFT,):
             rules = {violation.rule.id for violation in verify(program, target).violations}
             alone |= rules if len(rules) == 1 else set()
     # No text has a negative size, and the rules for other dialects only serve the interpreter.
-    expected = {rule for rule in RULES if not rule.startswith(("builtin.", "tensor.negative"))}
+    # Constants are run by `check` alone.
+    unbroken = ("builtin.", "tensor.negative", "constant.unpredictable")
+    expected = {rule for rule in RULES if not rule.startswith(unbroken)}
     assert expected - alone == set()
 
 

@@ -11,6 +11,7 @@ from ir.parser import parse, split_modules
 from ir.printer import print_attribute, print_module, print_program
 from ir.program import Op, Program, Value, function, walk
 from ir.types import Tensor
+from oracles.spec import mx
 
 EDGES = dict.fromkeys(FLOAT_FORMATS, (math.nan, math.inf, -math.inf, -0.0, 1e300, 1e-9)) | {
     "i1": (0, 1, 1, 0, 0, 1),
@@ -39,6 +40,7 @@ def edge_cases(resource):
 @pytest.mark.parametrize("release", [16, 22])
 def test_the_compiler_reads_every_kind_of_constant(outputs, release):
     cases = [*edge_cases(resource=False), *edge_cases(resource=True)]
+    cases = [dense for dense in cases if release > 16 or dense.type.element not in mx.ELEMENTS]
     texts = [f'"a.b"() {{c = {print_attribute(dense)}}} : () -> ()' for dense in cases]
     assert all(outputs(release, texts, "--allow-unregistered-dialect"))
 

@@ -13,6 +13,7 @@ from oracles.spec.rules import error_if, structure
 from oracles.spec.shapes import least_count, show
 from oracles.spec.signatures import (
     ALWAYS,
+    DRAFT_23,
     DRAFT_24,
     FP8,
     NARROW_FLOATS,

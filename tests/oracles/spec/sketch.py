@@ -31,7 +31,7 @@ def _attribute(name, value):
     if isinstance(value, int):
         return f"{value} : i32"
     kind = {"mode": "resize_mode"}.get(name, name)
-    return f"#tosa.{kind}<{value}>" if kind.endswith("mode") else value
+    return f"#tosa.{kind}<{value}>" if kind.endswith(("mode", "block_size")) else value
 
 
 def sketch(name, types, /, **attributes):

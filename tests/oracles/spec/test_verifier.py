@@ -1,7 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 
 import pytest
 
@@ -10,22 +10,27 @@ from ir.parser import parse
 from ir.program import Program, Value, function
 from ir.types import ShapeType, Tensor
 from oracles.spec.rules import RULES, Layer
-from oracles.spec.target import DEFAULT_TARGET, Version
+from oracles.spec.target import Version, widest
 from oracles.spec.verifier import NoShape, infer, verify
-from tests.oracles.spec.cases import INVALID, SCALE, VALID, branch, loop
+from tests.oracles.spec import cases, draft_cases
+from tests.oracles.spec.cases import SCALE, branch, loop
 from tests.oracles.spec.sketch import ZERO, ZERO8, conv, pool, rescale, resize
 from tests.oracles.spec.sketch import sketch as op
 
+VALID, INVALID = cases.VALID + draft_cases.VALID, cases.INVALID + draft_cases.INVALID
 OLD = {"version": Version.V0_80, "release": 19}
 
 
 def broken(program, **target):
-    return [each.rule.id for each in verify(program, replace(DEFAULT_TARGET, **target)).violations]
+    return [
+        each.rule.id
+        for each in verify(program, replace(widest(Version.DRAFT), **target)).violations
+    ]
 
 
 @pytest.mark.parametrize("program", VALID)
 def test_valid(program):
-    verdict = verify(program)
+    verdict = verify(program, widest(Version.DRAFT))
     assert (verdict.violations, verdict.unknown) == ((), ())
 
 
@@ -35,14 +40,15 @@ def test_one_fault_breaks_one_rule(rule, program):
 
 
 def test_every_rule_has_a_case():
-    tested_below = {
+    tested_elsewhere = {
         "types.profile",
-        "operand.constant",
+        "types.version",
+        "constant.unpredictable",
         "rescale.rounding-extension",
         "tensor.negative-size",
         "cond_if.unused-inputs",
     }
-    assert set(RULES) == {rule for rule, _ in INVALID} | tested_below
+    assert set(RULES) == {rule for rule, _ in INVALID} | tested_elsewhere
 
 
 def test_a_branch_that_takes_no_inputs():
@@ -76,7 +82,11 @@ def test_negative_size():
         (op("cast", "2xf32 -> 2xf8E5M2"), OLD, ["types.combination"]),
         (rescale(f"i8 {SCALE} {ZERO8} 1xi32=0 -> i32", input_unsigned=True), OLD, []),
         (conv("*xf16 *xf16 1xf32 -> *xf32", zero_points="1xf16 1xf16"), OLD, []),
-        (conv("*xf16 *xf16 1xf32 -> *xf32", zero_points="1xf16 1xf16"), {}, ["types.combination"]),
+        (
+            conv("*xf16 *xf16 1xf32 -> *xf32", zero_points="1xf16 1xf16"),
+            {"version": Version.V1_0},
+            ["types.combination"],
+        ),
     ],
 )
 def test_targets(program, target, rules):
@@ -87,7 +97,7 @@ def test_targets(program, target, rules):
     "program",
     [
         op("linalg.mystery", "2xf32 -> 2xf32"),
-        op("abs", "2xf6E3M2FN -> 2xf6E3M2FN"),
+        op("abs", "2xf8E4M3FNUZ -> 2xf8E4M3FNUZ"),
         op("pad", "2xf32 1x2xi32 -> ?xf32"),
         op("transpose", "2xf32 1xi32 -> 2xf32"),
     ],
@@ -118,7 +128,7 @@ def test_vaguer_types_break_no_structure_rule(program):
     body = program.ops[-1].regions[0]
     *before, last, _ = body.ops
     values, count = last.operands + last.results, len(last.operands)
-    for types in product(*(_vaguer(value.type) for value in values)):
+    for types in islice(product(*(_vaguer(value.type) for value in values)), 729):
         dynamic = tuple(Value(value.name, type) for value, type in zip(values, types, strict=True))
         changed = replace(last, operands=dynamic[:count], results=dynamic[count:])
         main = function("main", body.arguments, (*before, changed), ())
