@@ -6,12 +6,18 @@ import resource
 import subprocess
 import sys
 import time
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fuzz.compilers import open_compilers
+from fuzz.compilers import open_compilers, scope_for
 from fuzz.settings import Settings
+from generators.choices import seeded
+from generators.programs import generate_many
+from generators.style import Style
+from oracles.case import Case
 from oracles.driver.compiler import Compiler
+from oracles.observe import spelled_text
 
 TOSAFUZZ = str(Path(sys.executable).with_name("tosafuzz"))
 
@@ -30,6 +36,12 @@ def use_one_core() -> None:
 
 def compiler_named(request: str) -> Compiler:
     return open_compilers(Settings(mlir_opt=(request,)), print)[0]
+
+
+def generated_texts(compiler: Compiler, style: Style, count: int, seed: int = 0) -> list[str]:
+    samples = generate_many(seeded(seed), scope_for([compiler], ()), style)
+    texts = (spelled_text(Case(program), compiler) for program, _ in samples)
+    return list(islice(filter(None, texts), count))
 
 
 def timed(*argv: object, stdin: str = "") -> Timed:

@@ -80,7 +80,7 @@ class _Code:
 
     def __init__(self, server: ForkServer, blocks: BlockMap) -> None:
         self.server = server
-        self._addresses = np.concatenate([_addresses(f, server.regions) for f in blocks.files])
+        self._addresses = np.concatenate([_addresses(f, server.code) for f in blocks.files])
         self.first_bytes = np.concatenate(
             [np.memmap(file.path, np.uint8, "r")[file.offsets] for file in blocks.files]
         )

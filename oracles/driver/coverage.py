@@ -5,12 +5,14 @@ import threading
 from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
+import numpy as np
+
 from oracles.driver.attribution import Lead, attribute, leads_of
 from oracles.driver.block_map import BlockMap, block_map
 from oracles.driver.breakpoints import Breakpoints
 from oracles.driver.compiler import Compiler
 from oracles.driver.passes import Pipeline
-from oracles.driver.routes import Forked, Plain
+from oracles.driver.routes import MOST_SERVERS, Forked, Plain
 from oracles.driver.split_file import Marks
 
 Input: TypeAlias = tuple[str, Pipeline]
@@ -41,6 +43,11 @@ class Coverage:
     def add(self, reached: Iterable[int]) -> None:
         """These are not new, as another worker has reached them."""
         self.breakpoints.reached[list(reached)] = True
+
+    @property
+    def reached(self) -> frozenset[int]:
+        """Every block that is known, whether it was given or found."""
+        return frozenset(np.flatnonzero(self.breakpoints.reached).tolist())
 
     def stop(self) -> None:
         self.is_on = False
@@ -88,6 +95,8 @@ def coverage_of(compiler: Compiler) -> Coverage | None:
         return None
     key = compiler.identity, os.getpid()
     if key not in _coverage.by_build:
+        if len(_coverage.by_build) == MOST_SERVERS:  # A Dask worker outlives many builds.
+            del _coverage.by_build[next(iter(_coverage.by_build))]
         _coverage.by_build[key] = Coverage(compiler, block_map(compiler.files))
     coverage = _coverage.by_build[key]
     return coverage if len(coverage.map) else None

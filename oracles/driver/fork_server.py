@@ -1,10 +1,8 @@
 """Forks a stock LLVM tool in place of starting it.
 
-The tool is started once, as `tool @FILE SLOT...`, and stopped with ptrace where it looks for that
-empty response file. By then it has loaded its libraries and registered its passes, but has read no
-other argument. Each run makes it clone itself, and writes its flags over the clone's last slots.
-
-The flags cannot go in the file: LLVM frees those after parsing, while MLIR still points into them.
+The tool is started once, as `tool @FILE PLACEHOLDER...`, and stopped with ptrace where it looks for
+that empty response file. By then it has loaded its libraries and registered its passes, but has
+parsed no flag. Each run makes it clone itself, and gives the clone the run's own flags.
 """
 
 import os
@@ -17,6 +15,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from oracles.driver.addresses import fixed_addresses
+from oracles.driver.arguments import PLACEHOLDERS, Arguments
 from oracles.driver.janitor import kill_working_in, own_janitor
 from oracles.driver.limits import Limits, Watchdog, cap_file_size
 from oracles.driver.process import Completed, Workspace, scratch_folder
@@ -26,8 +25,8 @@ from oracles.driver.ptrace import (
     Registers,
     Tracee,
     before_system_call,
-    code_regions,
     libc_function,
+    memory_regions,
     trace_me,
 )
 from oracles.driver.signals import FAULTS
@@ -36,8 +35,6 @@ from oracles.driver.stack_names import CaughtStack, StackNames
 _CLONE, _SETSID = 56, 112
 _CLONE_PTRACE, _CLONE_PARENT = 0x2000, 0x8000
 _START_LIMITS = Limits(cpu_seconds=30)
-_SLOTS, _SLOT_BYTES = 64, 4096
-_NO_EFFECT = "--rng-seed=0"  # Every LLVM tool has this flag, and this is its default.
 
 
 class CannotFork(Exception):
@@ -69,10 +66,11 @@ class ForkServer:
             self._response_file.touch()
             self.process = self._start(program, variables, cleanup)
             self._entry = self._run_to_response_file()
-            self._end_of_slots = self.process.end_of_arguments
-            self._fill_slots(self.process, [_NO_EFFECT] * _SLOTS)
-            self.regions = code_regions(self.process.pid)
-            self._names = StackNames(self.regions)
+            self._arguments = Arguments(self.process, self._entry)
+            # Some kernels forbid writing to code, which breakpoints need.
+            self.process.write(self._entry.rip, self.process.read(self._entry.rip, 1))
+            self.code = memory_regions(self.process.pid, "x")
+            self._names = StackNames(self.code)
             self._skip_old_exit_handlers()
             trial = self.run(["--version"], "", _START_LIMITS)
             if trial is None or trial.returncode != 0 or trial.stderr or not trial.stdout:
@@ -95,7 +93,7 @@ class ForkServer:
         debugger: Debugger | None = None,
     ) -> Completed | None:
         """None if this run needs a process of its own."""
-        if len(flags) > _SLOTS or any(len(os.fsencode(flag)) >= _SLOT_BYTES for flag in flags):
+        if not Arguments.fit(flags):
             return None
         try:
             self.workspace.reset(stdin)
@@ -110,10 +108,9 @@ class ForkServer:
     def _start(self, program: str, variables: Mapping[str, str], cleanup: ExitStack) -> Tracee:
         # Otherwise each child would look up again every library function that it calls.
         variables = {**variables, "LD_BIND_NOW": "1"}
-        slots = [_NO_EFFECT.ljust(_SLOT_BYTES - 1, "0")] * _SLOTS
         try:
             with fixed_addresses():
-                argv = [program, f"@{self._response_file}", *slots]
+                argv = [program, f"@{self._response_file}", *PLACEHOLDERS]
                 started = self.workspace.spawn(argv, variables, preexec_fn=trace_me)
         except subprocess.SubprocessError as error:
             raise CannotFork("ptrace is not allowed") from error
@@ -149,14 +146,10 @@ class ForkServer:
         Exit handlers run newest first, so those of the run itself, as for its output, still do.
         """
         names = ("on_exit", "_exit", "__cxa_atexit", "fflush")
-        on_exit, exit_now, at_exit, flush = (libc_function(name, self.regions) for name in names)
+        on_exit, exit_now, at_exit, flush = (libc_function(name, self.code) for name in names)
         if on_exit and exit_now and at_exit and flush:
             self.process.call(on_exit, exit_now)
             self.process.call(at_exit, flush)
-
-    def _fill_slots(self, process: Tracee, flags: Sequence[str]) -> None:
-        for place, flag in enumerate(flags, -len(flags)):
-            process.write(self._end_of_slots + place * _SLOT_BYTES, os.fsencode(flag) + b"\0")
 
     def _fork(
         self, flags: Sequence[str], limits: Limits, debugger: Debugger | None
@@ -170,7 +163,7 @@ class ForkServer:
             child.system_call(self._entry, _SETSID)
             janitor.watch(child.pid)
             cap_file_size(child.pid, limits)
-            self._fill_slots(child, flags)
+            self._arguments.give(child, flags)
             if debugger:
                 debugger.attach(child)
             child.registers = before_system_call(self._entry)
@@ -206,7 +199,7 @@ class ForkServer:
 
     def _as_if_given(self, flags: Sequence[str], completed: Completed) -> Completed:
         """A crash's log quotes the command line."""
-        unused = f" @{self._response_file}" + f" {_NO_EFFECT}" * (_SLOTS - len(flags))
+        unused = " ".join(["", f"@{self._response_file}", *PLACEHOLDERS[len(flags) :]])
         return replace(completed, stderr=completed.stderr.replace(unused, ""))
 
 

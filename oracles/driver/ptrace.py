@@ -7,8 +7,9 @@ import signal
 import sys
 from contextlib import suppress
 from functools import cache, cached_property
+from itertools import chain, repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 SUPPORTED = sys.platform == "linux" and platform.machine() == "x86_64"
 SYSTEM_CALL_STOP = signal.SIGTRAP | 0x80
@@ -34,12 +35,14 @@ class Registers(ctypes.Structure):
 
 
 class Region(NamedTuple):
-    """Executable memory that is mapped from a file."""
-
     start: int
     end: int
-    offset: int
-    path: str
+    offset: int  # in its file
+    path: str  # or "", or a name such as "[heap]"
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
 
 
 def trace_me() -> None:
@@ -55,14 +58,14 @@ def before_system_call(entry: Registers) -> Registers:
     return registers
 
 
-def code_regions(pid: int) -> list[Region]:
+def memory_regions(pid: int, permission: Literal["w", "x"]) -> list[Region]:
     regions = []
     with Path(f"/proc/{pid}/maps").open("rb") as lines:
         for line in lines:
             span, permissions, offset, _, _, *path = os.fsdecode(line[:-1]).split(maxsplit=5)
-            if "x" in permissions and path and path[0].startswith("/"):
+            if permission in permissions:
                 start, end = (int(bound, 16) for bound in span.split("-"))
-                regions.append(Region(start, end, int(offset, 16), path[0]))
+                regions.append(Region(start, end, int(offset, 16), "".join(path)))
     return regions
 
 
@@ -71,7 +74,7 @@ def libc_function(name: str, regions: list[Region]) -> int | None:
     if not hasattr(_libc(), name):
         return None
     address = ctypes.cast(getattr(_libc(), name), ctypes.c_void_p).value or 0
-    (ours,) = (each for each in code_regions(os.getpid()) if each.start <= address < each.end)
+    (ours,) = (each for each in _own_code() if each.start <= address < each.end)
     same = (each for each in regions if (each.path, each.offset) == (ours.path, ours.offset))
     return next((address - ours.start + theirs.start for theirs in same), None)
 
@@ -143,11 +146,13 @@ class Tracee:
     def registers(self, registers: Registers) -> None:
         _request(_SETREGS, self.pid, ctypes.addressof(registers))
 
-    def system_call(self, entry: Registers, number: int, argument: int = 0) -> int:
+    def system_call(self, entry: Registers, number: int, *arguments: int) -> int:
         """Makes a system call for it, with the instruction at which `entry` was taken."""
         registers = before_system_call(entry)
-        registers.rax, registers.rdi = number, argument
-        registers.rsi = registers.rdx = registers.r10 = registers.r8 = 0
+        registers.rax = number
+        names = ("rdi", "rsi", "rdx", "r10", "r8", "r9")
+        for name, argument in zip(names, chain(arguments, repeat(0)), strict=False):
+            setattr(registers, name, argument)
         self.registers = registers
         self.resume_to_system_call()
         self.resume_to_system_call()
@@ -181,8 +186,11 @@ class Tracee:
     def end(self) -> int:
         """Kills and reaps it, if it has not ended yet."""
         while self.returncode is None:
-            os.kill(self.pid, signal.SIGKILL)
-            self.wait()
+            try:
+                os.kill(self.pid, signal.SIGKILL)
+                self.wait()
+            except (ProcessLookupError, ChildProcessError):  # Other code in this process reaped it.
+                self.returncode = -signal.SIGKILL
         if (memory := vars(self).pop("_memory", None)) is not None:
             os.close(memory)
         return self.returncode
@@ -190,6 +198,11 @@ class Tracee:
     @cached_property
     def _memory(self) -> int:
         return os.open(f"/proc/{self.pid}/mem", os.O_RDWR)
+
+
+@cache
+def _own_code() -> list[Region]:
+    return memory_regions(os.getpid(), "x")
 
 
 @cache

@@ -16,7 +16,7 @@ from oracles.driver.limits import Limits
 from oracles.driver.process import Completed, execute
 
 _NO_FORK_VARIABLE = "TOSAFUZZ_NO_FORK"
-_MOST_SERVERS = 8  # in each thread
+MOST_SERVERS = 8  # in each thread
 
 
 class Route(Protocol):
@@ -71,7 +71,7 @@ class Forked:
 
 class _ThreadRoutes(threading.local):
     def __init__(self) -> None:
-        self.get = lru_cache(_MOST_SERVERS)(_new_route)
+        self.get = lru_cache(MOST_SERVERS)(_new_route)
 
 
 def _new_route(program: str, variables: tuple[tuple[str, str], ...], *_key: object) -> Forked:

@@ -23,7 +23,7 @@ class CaughtStack:
 
 class StackNames:
     def __init__(self, regions: list[Region]) -> None:
-        self._regions = regions
+        self._regions = [region for region in regions if region.path.startswith("/")]
         self._backtrace = libc_function("backtrace", regions)
         self._heading = ""
         self._names: dict[int, tuple[str, str]] = {}  # the module, and what follows the address

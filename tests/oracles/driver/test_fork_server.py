@@ -114,8 +114,15 @@ def test_each_kind_of_crash_reads_the_same_by_both_routes(stand_in, flags, fault
 
 def test_more_flags_than_a_server_has_room_for(mlir_opt):
     route = forked(mlir_opt(22))
-    for flags in (["--cse"] * 100, [f"--pass-pipeline=builtin.module({' ' * 5000}cse)"]):
-        assert route.run(flags, FINE, USUAL).stdout.startswith("module")
+    assert route.run(["--cse"] * 100, FINE, USUAL).stdout.startswith("module")
+
+
+def test_a_write_far_past_a_buffer_on_the_stack_still_crashes(mlir_opt):
+    text = """func.func @f(%a: tensor<1x5xi8>) -> tensor<?x?xi8> {
+      %0 = "tosa.concat"(%a, %a) {axis = 8191 : i32}
+          : (tensor<1x5xi8>, tensor<1x5xi8>) -> tensor<?x?xi8>
+      return %0 : tensor<?x?xi8> }"""
+    assert forked(mlir_opt(19)).server.run([], text, USUAL).returncode == -signal.SIGSEGV
 
 
 def test_the_tools_own_trap_kills_it(stand_in):
@@ -262,3 +269,11 @@ def test_inputs_past_the_crash_budget_have_no_outcome(compiler):
     outcomes = Batch(compiler(22), max_fatal=2).screen(inputs, TO_TENSOR)
     assert sum(isinstance(outcome, Crashed) for outcome in outcomes) == 2
     assert outcomes[150:] == [None] * 50
+
+
+def test_a_real_compiler_forks_with_a_sanitizers_runtime(mlir_opt, on_path):
+    runtime = subprocess.check_output([on_path("g++"), "-print-file-name=libasan.so"], text=True)
+    route = Forked(Plain(str(mlir_opt(22)), {"LD_PRELOAD": runtime.strip()}))
+    assert route.obstacle is None
+    for text in (FINE, DIES_IN_THE_VERIFIER, DIES_IN_THE_VERIFIER):
+        assert route.server.run(["--cse"], text, USUAL) == route.plain.run(["--cse"], text, USUAL)
