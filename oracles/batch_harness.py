@@ -7,6 +7,7 @@ one printer, and LLVM is told not to optimize. A failure is confirmed with harne
 import re
 import struct
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from math import prod
@@ -16,12 +17,18 @@ from ir.attributes import Dense
 from ir.elements import describe
 from ir.program import Op
 from ir.types import Tensor, Type
+from oracles.driver.compiler import Compiler
+from oracles.driver.passes import Pass, Pipeline
 from oracles.inputs import Run
+from oracles.passes import BUFFERIZE, CANONICALIZE
 from oracles.spec.interpreter import Result
 from oracles.spec.lazy import np
 
-RUNNER_FLAGS = ("-optimize-regalloc=false", "-regalloc=fast")
+RUNNER_FLAGS = ("-optimize-regalloc=false", "-regalloc=fast", "-disable-lsr")
 
+_SMALLER_CODE = "function-boundary-type-conversion=identity-layout-map buffer-alignment=0"
+
+_MOST_ANALYZED_SLICES = 12
 _UNOPTIMIZED = 'passthrough = ["noinline", "optnone", "nounwind"]'
 _FUNCTION = re.compile(r"^ *llvm\.func (\w+ )*@([\w.$-]+)(\(.*)\n", re.M)
 _GLOBAL = re.compile(r"^ *llvm\.mlir\.global [\w ]*@([\w.$-]+)", re.M)
@@ -39,6 +46,22 @@ class Unit(NamedTuple):
     function: Op  # as it was in TOSA
     runs: Sequence[Run]
     resources: str = ""
+
+
+def bufferizing_options(output: str) -> str:
+    """Fewer memref descriptors halve the code. The analysis of a long concatenation is cubic."""
+    is_long = output.count("tensor.insert_slice") > _MOST_ANALYZED_SLICES
+    return _SMALLER_CODE + " copy-before-write" * is_long
+
+
+def for_speed(passes: Pipeline, bufferizing: str, compiler: Compiler) -> Pipeline:
+    """The passes to the LLVM dialect, with options and a clean-up that change no result."""
+    options = compiler.passes[BUFFERIZE].known(bufferizing)
+    changed = [
+        replace(step, options=f"{step.options} {options}") if step.name == BUFFERIZE else step
+        for step in passes
+    ]
+    return (*changed, Pass(CANONICALIZE))
 
 
 def can_link(unit: Unit) -> bool:

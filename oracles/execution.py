@@ -123,7 +123,7 @@ def _run_own_main(subject: Subject, text: str, compiler: Compiler) -> None:
 
 
 def _run_together(subjects: Sequence[Subject], backend: Backend) -> None:
-    groups: dict[tuple[Pipeline, tuple[str, ...]], list[Subject]] = defaultdict(list)
+    groups: dict[Hashable, list[Subject]] = defaultdict(list)
     for subject in subjects:
         seen, output, _ = subject
         lowerings: Pipeline = ()
@@ -135,7 +135,9 @@ def _run_together(subjects: Sequence[Subject], backend: Backend) -> None:
         elif not is_tiny(seen.case.program) or prints(seen.case.program):
             _run_alone(subject, backend.compiler)
         else:
-            groups[lowerings, seen.case.extra_flags].append(subject)
+            groups[
+                lowerings, batch_harness.bufferizing_options(output), seen.case.extra_flags
+            ].append(subject)
     linkable = [pair for group in groups.values() for pair in _lower(group, backend)]
     for start in range(0, len(linkable), _MODULE_SIZE):
         _run_linked(linkable[start : start + _MODULE_SIZE], backend.compiler)
@@ -146,7 +148,10 @@ def _lower(
 ) -> list[tuple[Subject, batch_harness.Unit]]:
     case, outputs = subjects[0].seen.case, [subject.output for subject in subjects]
     added = missing_passes("".join(outputs), case.pipeline, backend.compiler)
-    outcomes = backend.compile(outputs, added, (*case.extra_flags, "--verify-each=0"))
+    passes = batch_harness.for_speed(
+        added, batch_harness.bufferizing_options(outputs[0]), backend.compiler
+    )
+    outcomes = backend.compile(outputs, passes, (*case.extra_flags, "--verify-each=0"))
     linkable = []
     for subject, outcome in zip(subjects, outcomes, strict=True):
         seen = subject.seen
