@@ -1,5 +1,6 @@
 """Makes a recipe's batch of cases for one compiler."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -45,9 +46,11 @@ def cases_of(
             samples = networks(choices, scope)
         else:
             samples = generate_many(choices, scope, recipe.style)
-    make = _later_cases if recipe.later else _cases
     # Choices of their own, so that every compiler is given the same programs.
-    return islice(make(recipe, compiler, iter(samples), seeded(f"{seed} passes")), count)
+    choices = seeded(f"{seed} passes")
+    if recipe.later:
+        return islice(_later_cases(recipe, compiler, iter(samples), choices, count), count)
+    return islice(_cases(recipe, compiler, iter(samples), choices), count)
 
 
 def _cases(
@@ -80,14 +83,14 @@ def _cases(
 
 
 def _later_cases(
-    recipe: Recipe, compiler: Compiler, samples: Iterator[Sample], choices: Choices
+    recipe: Recipe, compiler: Compiler, samples: Iterator[Sample], choices: Choices, count: int
 ) -> Iterator[Case]:
     if not later_passes.can_lower(compiler.passes):
         return
     while programs := list(islice(samples, _PROGRAMS_A_PIPELINE)):
         draws = [
             later_passes.draw(choices, compiler.passes, recipe.passes)
-            for _ in range(_PIPELINES_A_PROGRAM)
+            for _ in range(min(_PIPELINES_A_PROGRAM, math.ceil(count / _PROGRAMS_A_PIPELINE)))
         ]
         pipelines = {_pipeline(recipe, steps, compiler): tested for steps, tested in draws}
         for program, inputs in programs:

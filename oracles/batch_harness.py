@@ -6,8 +6,7 @@ one printer, and LLVM is told not to optimize. A failure is confirmed with harne
 
 import re
 import struct
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from math import prod
@@ -17,18 +16,13 @@ from ir.attributes import Dense
 from ir.elements import describe
 from ir.program import Op
 from ir.types import Tensor, Type
-from oracles.driver.compiler import Compiler
-from oracles.driver.passes import Pass, Pipeline
 from oracles.inputs import Run
-from oracles.passes import BUFFERIZE, CANONICALIZE
 from oracles.spec.interpreter import Result
 from oracles.spec.lazy import np
 
 RUNNER_FLAGS = ("-optimize-regalloc=false", "-regalloc=fast", "-disable-lsr")
 
-_SMALLER_CODE = "function-boundary-type-conversion=identity-layout-map buffer-alignment=0"
 
-_MOST_ANALYZED_SLICES = 12
 _UNOPTIMIZED = 'passthrough = ["noinline", "optnone", "nounwind"]'
 _FUNCTION = re.compile(r"^ *llvm\.func (\w+ )*@([\w.$-]+)(\(.*)\n", re.M)
 _GLOBAL = re.compile(r"^ *llvm\.mlir\.global [\w ]*@([\w.$-]+)", re.M)
@@ -42,26 +36,11 @@ _SLOT_WORDS = 72  # for the descriptor of any rank that a level allows
 class Unit(NamedTuple):
     """A program and the calls to make."""
 
-    module: str  # in the LLVM dialect
+    module: str  # in the LLVM dialect; units may share one
+    callee: str
     function: Op  # as it was in TOSA
     runs: Sequence[Run]
     resources: str = ""
-
-
-def bufferizing_options(output: str) -> str:
-    """Fewer memref descriptors halve the code. The analysis of a long concatenation is cubic."""
-    is_long = output.count("tensor.insert_slice") > _MOST_ANALYZED_SLICES
-    return _SMALLER_CODE + " copy-before-write" * is_long
-
-
-def for_speed(passes: Pipeline, bufferizing: str, compiler: Compiler) -> Pipeline:
-    """The passes to the LLVM dialect, with options and a clean-up that change no result."""
-    options = compiler.passes[BUFFERIZE].known(bufferizing)
-    changed = [
-        replace(step, options=f"{step.options} {options}") if step.name == BUFFERIZE else step
-        for step in passes
-    ]
-    return (*changed, Pass(CANONICALIZE))
 
 
 def can_link(unit: Unit) -> bool:
@@ -69,7 +48,7 @@ def can_link(unit: Unit) -> bool:
     arguments, results = _types(unit.function)
     if any(isinstance(type, Tensor) and type.shape is None for type in arguments + results):
         return False
-    name = re.escape(unit.runs[0].function)
+    name = re.escape(unit.callee)
     head = re.search(
         rf"llvm\.func @{name}\((.*?)\) -> (.*?) (attributes .*)?\{{$", unit.module, re.M
     )
@@ -79,14 +58,16 @@ def can_link(unit: Unit) -> bool:
 def link(units: Sequence[Unit]) -> str:
     fixed = _fixed_part()
     declarations = {match[2]: "" for match in _FUNCTION.finditer(fixed)} | {"free": ""}
-    programs = [_renamed(unit.module, index, declarations) for index, unit in enumerate(units)]
+    numbers = {module: n for n, module in enumerate(dict.fromkeys(u.module for u in units))}
+    programs = [_renamed(module, number, declarations) for module, number in numbers.items()]
     count = sum(len(unit.runs) for unit in units)
     data, offsets, blocks = bytearray(8 * (1 + count)), [], []
     for index, unit in enumerate(units):
         records = [[index, *_arguments(unit.function, run, data)] for run in unit.runs]
         for record in records:
             offsets.append(_append(data, struct.pack(f"<{len(record)}q", *record)))
-        blocks.append(f"^program{index}:\n" + "\n".join(_call(index, unit, records)))
+        lines = _call(index, f"{unit.callee}.{numbers[unit.module]}", unit, records)
+        blocks.append(f"^program{index}:\n" + "\n".join(lines))
     struct.pack_into(f"<{1 + count}q", data, 0, count, *offsets)
     targets = ", ".join(f"{index}: ^program{index}" for index in range(len(units)))
     body = "\n".join(blocks)
@@ -115,7 +96,8 @@ def printed_by_run(stdout: str) -> dict[int, list[str] | None]:
 
 @cache
 def _fixed_part() -> str:
-    return files("oracles").joinpath("batch_harness.mlir").read_text()
+    text = files("oracles").joinpath("batch_harness.mlir").read_text()
+    return text.replace(" {\n", f" attributes {{{_UNOPTIMIZED}}} {{\n")
 
 
 def _renamed(module: str, index: int, declarations: dict[str, str]) -> str:
@@ -200,7 +182,7 @@ def _arguments(function: Op, run: Run, data: bytearray) -> list[int]:
     return words
 
 
-def _call(index: int, unit: Unit, records: Sequence[Sequence[int]]) -> Iterator[str]:
+def _call(index: int, callee: str, unit: Unit, records: Sequence[Sequence[int]]) -> list[str]:
     """Loads from a run's record only what differs from one run to the next."""
     lines: list[str] = []
     known: dict[tuple[str, tuple[int, ...]], str] = {}
@@ -228,7 +210,7 @@ def _call(index: int, unit: Unit, records: Sequence[Sequence[int]]) -> Iterator[
     columns = list(zip(*records, strict=True))
     parameters = enumerate((each for type in arguments for each in _parameters(type)), 1)
     passed = ", ".join(word(type, columns[position], position) for position, type in parameters)
-    returned = value(f"llvm.call @{unit.runs[0].function}.{index}({passed}) : ({takes}) -> {gives}")
+    returned = value(f"llvm.call @{callee}({passed}) : ({takes}) -> {gives}")
     for position, type in enumerate(results):
         result = returned
         if len(results) > 1:
@@ -244,4 +226,4 @@ def _call(index: int, unit: Unit, records: Sequence[Sequence[int]]) -> Iterator[
         lines.append(
             f"llvm.call @batch.print(%slot, {rank}, {width}) : (!llvm.ptr, i64, i64) -> ()"
         )
-    yield from (*lines, "llvm.return")
+    return [*lines, "llvm.return"]

@@ -15,7 +15,7 @@ from oracles import harness
 from oracles.case import Case, Execution, Observation
 from oracles.driver.alone import Backend
 from oracles.driver.outcomes import Accepted
-from oracles.driver.runner import can_run, operations_in
+from oracles.driver.runner import can_run, has_tosa, operations_in
 from oracles.execution import Subject, execute_all
 from oracles.inputs import MAX_ELEMENTS, Run, predictable_runs
 from oracles.meaning import functions_of, has_one_meaning, is_tolerated, lossy_pass
@@ -101,13 +101,16 @@ def _why_no_run(case: Case, errors: list[EvaluationError]) -> _Reason:
 
 def _callable_runs(seen: Observation, expectations: _Expectations) -> list[Run]:
     program = seen.case.program
+    if not prints(program) and not harness.has_runnable_types(program):
+        seen.unchecked[Unchecked.TYPE_NOT_RUNNABLE] = ""
+        return []
     runs = expectations.runs(seen, function := functions_of(program)[0])
     if runs and not runs[0].expected:
         seen.unchecked[Unchecked.NO_RESULT] = ""
     elif runs and prints(program) and not runs_by_itself(program, function):
         seen.unchecked[Unchecked.NOT_RUN] = "it prints, but the runner cannot start it"
     elif runs and not harness.can_call(runs[0]):
-        seen.unchecked[Unchecked.TYPE_NOT_RUNNABLE] = ""
+        seen.unchecked[Unchecked.TOO_LARGE] = "an unsigned argument"
     else:
         return runs
     return []
@@ -118,8 +121,14 @@ def _interpret(
 ) -> str | None:
     """Gives what keeps the interpreter from saying what the output computes, if anything does."""
     case = seen.case
-    if case.executed and (foreign := _foreign(output)):
+    operations = operations_in(output) if case.executed else set()
+    if foreign := _foreign(operations):
         return foreign
+    is_runnable = (
+        case.executed and can_run(seen.compiler) and harness.has_runnable_types(case.program)
+    )
+    if lowers and is_runnable and not has_tosa(operations):
+        return "it is no longer TOSA"
     try:
         after = lift(parse(output))
     except ParseError as error:
@@ -155,10 +164,13 @@ def _entry_points(program: Program) -> list[Op]:
     return [op for op in functions if op.attributes.get("sym_visibility") != "private"] or functions
 
 
-def _foreign(output: str) -> str | None:
+def _foreign(operations: set[str]) -> str | None:
     """An operation that only a run can give a meaning to. Saves parsing lowered code."""
-    names = operations_in(output) - OPERATORS.keys()
-    return min((name for name in names if not name.startswith(("tosa.", "func."))), default=None)
+    names = operations - OPERATORS.keys()
+    return min(
+        (name for name in names if not name.startswith(("tosa.", "func.", "scf.yield"))),
+        default=None,
+    )
 
 
 def _outline(program: Program) -> Hashable:

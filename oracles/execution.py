@@ -12,6 +12,7 @@ from cachetools import LRUCache
 from ir.printer import print_program
 from ir.spelling import spell
 from oracles import batch_harness, harness
+from oracles.batch_lowering import lower_all
 from oracles.case import Execution, Observation
 from oracles.driver.alone import Backend
 from oracles.driver.compiler import Compiler
@@ -22,7 +23,6 @@ from oracles.driver.runner import (
     missing_lowerings,
     missing_passes,
     never_started,
-    not_in_llvm_dialect,
     operations_in,
     run_module,
     run_text,
@@ -35,7 +35,8 @@ from oracles.spec.printing import prints
 from oracles.unchecked import Unchecked
 
 _MODULE = re.compile(r'^ *(module|"builtin.module")', re.M)
-_MODULE_SIZE = 250
+_RETYPED_TENSOR = re.compile(r"unrealized_conversion_cast .*tensor<")
+_MODULE_SIZE = 400
 _SECONDS_A_PROGRAM = 0.1  # on top of the limit for one
 
 
@@ -45,6 +46,9 @@ class Subject(NamedTuple):
     seen: Observation
     output: str
     runs: Sequence[Run]
+
+
+_Linkable = tuple[Subject, batch_harness.Unit]
 
 
 class _Known(NamedTuple):
@@ -126,47 +130,38 @@ def _run_together(subjects: Sequence[Subject], backend: Backend) -> None:
     groups: dict[Hashable, list[Subject]] = defaultdict(list)
     for subject in subjects:
         seen, output, _ = subject
-        lowerings: Pipeline = ()
-        if has_tosa(operations := operations_in(output)):
-            lowerings = missing_lowerings(seen.case.pipeline, backend.compiler)
-        if has_tosa(operations) and not lowerings:
-            left = min(name for name in operations if has_tosa({name}))
-            seen.unchecked[Unchecked.NOT_LOWERED] = f"no pass lowers {left}"
+        left = sorted(name for name in operations_in(output) if has_tosa({name}))
+        lowerings = missing_lowerings(seen.case.pipeline, backend.compiler) if left else ()
+        if left and not lowerings:
+            seen.unchecked[Unchecked.NOT_LOWERED] = f"no pass lowers {left[0]}"
+        elif _RETYPED_TENSOR.search(output):
+            seen.unchecked[Unchecked.NOT_LOWERED] = "a cast between tensors cannot be bufferized"
         elif not is_tiny(seen.case.program) or prints(seen.case.program):
             _run_alone(subject, backend.compiler)
         else:
-            groups[
-                lowerings, batch_harness.bufferizing_options(output), seen.case.extra_flags
-            ].append(subject)
+            groups[lowerings, seen.case.extra_flags].append(subject)
     linkable = [pair for group in groups.values() for pair in _lower(group, backend)]
     for start in range(0, len(linkable), _MODULE_SIZE):
         _run_linked(linkable[start : start + _MODULE_SIZE], backend.compiler)
 
 
-def _lower(
-    subjects: Sequence[Subject], backend: Backend
-) -> list[tuple[Subject, batch_harness.Unit]]:
+def _lower(subjects: Sequence[Subject], backend: Backend) -> list[_Linkable]:
     case, outputs = subjects[0].seen.case, [subject.output for subject in subjects]
     added = missing_passes("".join(outputs), case.pipeline, backend.compiler)
-    passes = batch_harness.for_speed(
-        added, batch_harness.bufferizing_options(outputs[0]), backend.compiler
-    )
-    outcomes = backend.compile(outputs, passes, (*case.extra_flags, "--verify-each=0"))
-    linkable = []
-    for subject, outcome in zip(subjects, outcomes, strict=True):
-        seen = subject.seen
+    lowered, linkable = lower_all(outputs, added, case.extra_flags, backend), []
+    for subject, (outcome, suffix) in zip(subjects, lowered, strict=True):
+        seen, _, runs = subject
         if not isinstance(outcome, Accepted):
             _not_lowered(seen, outcome, added)
-        elif left := not_in_llvm_dialect(outcome.output):
-            seen.unchecked[Unchecked.NOT_LOWERED] = f"no pass lowers {left[0]}"
+            continue
+        seen.case = replace(seen.case, added=added)
+        function, resources = functions_of(seen.case.program)[0], seen.text.partition("{-#")[1:]
+        callee = runs[0].function + suffix
+        unit = batch_harness.Unit(outcome.output, callee, function, runs, "".join(resources))
+        if batch_harness.can_link(unit):
+            linkable.append((subject, unit))
         else:
-            seen.case = replace(seen.case, added=added)
-            function, resources = functions_of(seen.case.program)[0], seen.text.partition("{-#")[1:]
-            unit = batch_harness.Unit(outcome.output, function, subject.runs, "".join(resources))
-            if batch_harness.can_link(unit):
-                linkable.append((subject, unit))
-            else:
-                _run_alone(subject, backend.compiler)
+            _run_alone(subject, backend.compiler)
     return linkable
 
 
@@ -180,7 +175,7 @@ def _not_lowered(seen: Observation, outcome: Outcome | None, added: Pipeline) ->
         seen.unchecked[Unchecked.NOT_COMPILED] = ""
 
 
-def _run_linked(pairs: Sequence[tuple[Subject, batch_harness.Unit]], compiler: Compiler) -> None:
+def _run_linked(pairs: Sequence[_Linkable], compiler: Compiler) -> None:
     seconds = compiler.limits.cpu_seconds + _SECONDS_A_PROGRAM * len(pairs)
     module = batch_harness.link([unit for _, unit in pairs])
     limits = replace(compiler.limits, cpu_seconds=seconds)

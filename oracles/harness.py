@@ -12,10 +12,11 @@ from itertools import zip_longest
 
 from ir.attributes import Dense, Scalar
 from ir.bits import float_to_bits, wrap
+from ir.edit import values_in
 from ir.elements import describe
 from ir.literals import print_name
 from ir.printer import print_attribute, print_type
-from ir.program import Op
+from ir.program import Op, Program
 from ir.types import Tensor, Type
 from oracles.inputs import Run
 from oracles.samples import is_float
@@ -37,13 +38,17 @@ _RUNNABLE = re.compile(r"u?i\d+|index|b?f16|f32|f64")
 _MAX_UNSIGNED = 4096  # Such an input takes two lines an element.
 
 
+def has_runnable_types(program: Program) -> bool:
+    types = {value.type for value in values_in(program.ops)}
+    elements = (type.element if isinstance(type, Tensor) else type for type in types)
+    return all(_RUNNABLE.fullmatch(element) for element in elements if isinstance(element, str))
+
+
 def can_call(run: Run) -> bool:
-    inputs = [data.type for data in run.inputs.values()]
-    types = inputs + [result.type for result in run.expected]
-    return all(_RUNNABLE.fullmatch(element) for _, element in types) and all(
-        math.prod(n or 1 for n in shape or ()) <= _MAX_UNSIGNED
-        for shape, element in inputs
-        if describe(element).kind == "unsigned"
+    return all(
+        math.prod(n or 1 for n in data.type.shape or ()) <= _MAX_UNSIGNED
+        for data in run.inputs.values()
+        if describe(data.type.element).kind == "unsigned"
     )
 
 

@@ -152,7 +152,7 @@ def _only_validates(pipeline: Pipeline) -> bool:
 
 
 def _lower_once(observations: list[Observation], backend: Backend) -> dict[int, str]:
-    """Tests of later passes all begin with TOSA's lowerings. Gives that output for each, by `id`."""
+    """Tests of later passes all begin with TOSA's lowerings. Gives each one's output, by `id`."""
     count = len(TOSA_LOWERINGS)
     later = [
         seen
