@@ -55,6 +55,7 @@ class Reading:
     on_constants: bool = False  # all of the data comes from constants
     constants: Mapping[str, Dense] = field(default_factory=dict)  # by name
     arguments: tuple[str, ...] = ()  # the names of the function's
+    has_variable_parameter: bool = False
 
 
 def program_text(reproducer: Reproducer) -> str:
@@ -110,7 +111,13 @@ def _read(text: str, rule: str | None) -> Reading:
     on_constants = bool(data) and all(value.name in constants for value in data)
     arguments = tuple(v.name for f in functions_of(program)[:1] for v in f.regions[0].arguments)
     return Reading(
-        circumstance, ops, tuple(data), on_constants, constants_in(program.ops), arguments
+        circumstance,
+        ops,
+        tuple(data),
+        on_constants,
+        constants_in(program.ops),
+        arguments,
+        holds[Circumstance.VARIABLE_PARAMETER],
     )
 
 

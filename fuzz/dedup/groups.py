@@ -8,6 +8,7 @@ from ir.elements import describe
 from ir.types import Tensor
 from oracles.diagnostics import split_operator
 from oracles.kinds import Kind
+from oracles.passes import is_lowering
 from oracles.spec.operators import OPERATORS
 
 # Operators, or families of them, whose code differs in one instruction.
@@ -37,12 +38,11 @@ _FOR_THE_WHOLE_PASS = {
     Circumstance.RESOURCE: "dense_resource constants",
     Circumstance.STRANGE_TYPES: "types outside the spec",
 }
+_DYNAMIC = (Circumstance.DYNAMIC_BATCH, Circumstance.DYNAMIC)
 _FOR_ONE_OPERATOR = {
     Circumstance.RANK_ZERO: "rank 0",
     Circumstance.VARIABLE_PARAMETER: "parameters that are not constant",
-    Circumstance.DYNAMIC_BATCH: "dynamic sizes",
-    Circumstance.DYNAMIC: "dynamic sizes",
-    Circumstance.PLACEHOLDER: "a size of -1",
+    **dict.fromkeys((*_DYNAMIC, Circumstance.PLACEHOLDER), "dynamic sizes"),
     Circumstance.OVER_LIMIT: "sizes beyond the level",
     Circumstance.FRONT_END_TYPES: "types outside the spec",
 }
@@ -73,16 +73,21 @@ def group_of(reproducer: Reproducer) -> str:
         return f"{place}: {reproducer.kind.replace('-', ' ')}"
     reading = read(reproducer)
     circumstance = reading.circumstance
+    if circumstance.is_about_shapes and reading.has_variable_parameter:
+        # Code that misreads such a parameter may only show it on some shapes.
+        circumstance = Circumstance.VARIABLE_PARAMETER
     if circumstance is Circumstance.INVALID:  # Once the verifier rejects it, no pass will see it.
         return _missing_checks("verifier", reproducer.ops)
     if circumstance is Circumstance.RESOURCE_PARAMETER:  # All parameters are read in one way.
         return "dense_resource constants as parameters"
+    if circumstance is Circumstance.FRONT_END_TYPES and reproducer.kind is Kind.INVALID_OUTPUT:
+        circumstance = Circumstance.STRANGE_TYPES  # The pass has no code for any of them.
     breaks_down = reproducer.pass_name and reproducer.kind is not Kind.WRONG_RESULT
     if breaks_down and circumstance in _FOR_THE_WHOLE_PASS:
         return f"{place}: {_FOR_THE_WHOLE_PASS[circumstance]}"
     cause = (_FOR_THE_WHOLE_PASS | _FOR_ONE_OPERATOR).get(circumstance)
-    if cause == "dynamic sizes" and _builds_no_bad_operator(reproducer):
-        return f"{place}: results of the wrong type with dynamic sizes"
+    if circumstance in _DYNAMIC and _is_a_fold(reproducer, reading):
+        return f"{place}: folds with dynamic sizes"
     by_shapes = circumstance.is_about_shapes or circumstance is Circumstance.UNRANKED
     ops = operator_groups(reproducer.ops, by_shapes=by_shapes)
     return (
@@ -94,8 +99,12 @@ def _missing_checks(place: str, ops: Iterable[str]) -> str:
     return f"{place}: missing checks of {operator_groups(ops, by_shapes=True)}"
 
 
-def _builds_no_bad_operator(reproducer: Reproducer) -> bool:
-    """Such as a fold that gives a value of another type than the one that it replaces."""
+def _is_a_fold(reproducer: Reproducer, reading: Reading) -> bool:
+    """It makes a constant, or gives a value of another type than the one that it replaces."""
+    if not reproducer.pass_name or is_lowering(reproducer.pass_name):
+        return False
+    if reading.on_constants:
+        return True
     built, _ = split_operator(failure_summary(reproducer).partition(": ")[2])
     return reproducer.kind is Kind.INVALID_OUTPUT and built in (None, "tosa.const")
 
