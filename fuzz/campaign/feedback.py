@@ -36,14 +36,14 @@ _SMALLEST_JOB = 60
 
 
 class Rounds:
-    def __init__(self, plan: Plan, choices: Choices, is_new_build: bool) -> None:
+    def __init__(self, plan: Plan, choices: Choices, is_settled: bool) -> None:
         self._offer = {name: own for c in plan.compilers for name, own in offer_of(c).items()}
         self._can_run = any(map(can_run, plan.compilers))
         self._plan, self._choices = plan, choices
         self._found: Counter[str] = Counter()  # in this round, by `Recipe.name`
-        self.is_searching = is_new_build
+        self.is_searching = not is_settled
         # Each recipe, with the number of cases to compile.
-        self.batches = self._batches(list(_OPENING) if is_new_build else [])
+        self.batches = self._batches([] if is_settled else list(_OPENING))
 
     def credit(self, reproducer: Reproducer) -> None:
         """Notes a new finding. Missing checks come at any pace, so they do not count."""

@@ -36,7 +36,7 @@ class Fuzzing:
     ) -> None:
         self._plan, self._subjects, self._suite, self._tally = plan, subjects, suite, tally
         self._choices = seeded(plan.seed)
-        self.rounds = Rounds(plan, self._choices, any(each.is_new_build for each in subjects))
+        self.rounds = Rounds(plan, self._choices, all(each.is_settled for each in subjects))
         self._began = time.time()
         self._requested = 0  # cases in jobs that are not back yet
         self._empty_jobs = 0  # in a row
@@ -64,6 +64,9 @@ class Fuzzing:
             return None
         plan, choices = self._plan, self._choices
         recipe, compiled = next(self.rounds.batches)
+        if not plan.is_narrowed:
+            for subject in self._subjects:
+                subject.is_settled = not self.rounds.is_searching
         count = int(min(compiled * recipe.surplus, self._cases_left))
         self._requested += count
         focus = set(map(full_name, recipe.focus.split()))

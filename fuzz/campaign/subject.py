@@ -43,9 +43,10 @@ class Subject:
         self.build, line = cache.load(compiler)
         if plan.only_replays:
             self.build.answers.clear()  # The user has asked for every case to be run.
-        self.is_new_build = line.build != compiler.identity
+        is_new_build = line.build != compiler.identity
+        self.is_settled = line.is_settled and not is_new_build
         avoidance = Avoidance(dict(line.avoidance))
-        self.avoidance = avoidance.for_a_new_build() if self.is_new_build else avoidance
+        self.avoidance = avoidance.for_a_new_build() if is_new_build else avoidance
         self.carried_over = line.unreduced
         self.known = Known()
         self.regressions = Known()  # the findings that an earlier build did not have
@@ -140,7 +141,8 @@ class Subject:
             self.compiler,
             BuildCache(self.build.answers, lasting, self.build.reached),
             LineCache(
-                "" if self._plan.only_replays and self.is_new_build else self.compiler.identity,
+                self.compiler.identity,
+                self.is_settled,
                 list(self.avoidance.scores.items()),
                 self.carried_over + unreduced,
             ),

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import pytest
 
-from corpus.grouping import short_id
+from corpus.records import State, short_id
 from corpus.store import Corpus
 from ir.errors import InputError
 from tests.corpus.samples import reproducer
@@ -19,9 +19,9 @@ from tests.corpus.samples import reproducer
 ONE, TWO = short_id("one"), short_id("two")
 CHANGES = {
     "record": lambda corpus: corpus.record(reproducer("three")),
-    "variant": lambda corpus: corpus.record(reproducer("one", op="tosa.pad")),
+    "mark": lambda corpus: corpus.mark(ONE, State.MUTED, "a reason"),
     "new case": lambda corpus: corpus.update(
-        ONE, lambda old: replace(old, count=9, reproducer=reproducer("one", case="a", output="b"))
+        ONE, lambda old: replace(old, reproducer=reproducer("one", case="a", output="b"))
     ),
     "merge": lambda corpus: corpus.merge(ONE, TWO),
     "split": lambda corpus: corpus.split(TWO, "tile"),
@@ -41,17 +41,15 @@ def finish(process):
 
 def contents(path):
     corpus = Corpus.open(path)
-    return [
-        (f.id, f.reproducer, f.signatures, f.count, [v.reproducer for v in corpus.variants(f.id)])
-        for f in corpus.findings()
-    ]
+    return [(f.id, f.reproducer, f.state, [v.id for v in f.variants]) for f in corpus.findings()]
 
 
 @pytest.fixture
 def path(tmp_path):
     corpus = Corpus.open(tmp_path / "findings", create=True)
-    for seen in (reproducer("one"), reproducer("two"), reproducer("two", op="tosa.tile")):
+    for seen in (reproducer("one"), reproducer("two"), reproducer("four", op="tosa.tile")):
         corpus.record(seen)
+    corpus.merge(TWO, short_id("four"))
     return corpus.path
 
 
@@ -112,4 +110,4 @@ def test_processes_on_one_corpus_lose_and_repeat_nothing(tmp_path):
 
     processes = [start(record_all) for _ in range(3)]
     assert [finish(process) for process in processes] == [0, 0, 0]
-    assert [finding.count for finding in Corpus.open(tmp_path / "shared").findings()] == [3] * 20
+    assert len(list((tmp_path / "shared").glob("*/finding.json"))) == 20

@@ -1,15 +1,15 @@
 import json
 import shutil
+import subprocess
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
-from corpus import store
+from corpus import states, store
 from corpus.records import Difference, State, Status
 from corpus.store import Corpus
-from corpus.variants import MAX_VARIANTS
 from ir.errors import InputError
 from oracles.kinds import Kind
 from tests.corpus.samples import HOSTILE, diagnostic, reproducer, run_summary
@@ -21,7 +21,7 @@ def corpus(tmp_path):
 
 
 def set_state(corpus, finding, state):
-    return corpus.update(finding.id, lambda old: replace(old, state=state))
+    return corpus.mark(finding.id, state, "a reason")
 
 
 def test_a_finding_reads_back_as_it_was_recorded(corpus):
@@ -41,15 +41,45 @@ def test_a_finding_reads_back_as_it_was_recorded(corpus):
     ]
 
 
-def test_a_known_signature_adds_to_its_finding_and_keeps_the_case(corpus):
+def files_of(corpus):
+    return {path: path.read_bytes() for path in corpus.path.glob("[!.]*/**/*") if path.is_file()}
+
+
+def test_a_known_signature_keeps_its_finding_and_its_case(corpus):
     first, _ = corpus.record(reproducer())
     again, is_new = corpus.record(reproducer(op="tosa.tile", compiler="19.1.7"))
-    corpus.count({first.reproducer.signature: 10, "never seen": 5})
     assert not is_new
-    assert again.reproducer == first.reproducer
-    assert again.ops == ("tosa.reshape", "tosa.tile")
-    assert again.releases == {"22.1.8": Status.FAILS, "19.1.7": Status.FAILS}
-    assert [finding.count for finding in corpus.findings()] == [12]
+    assert (again.id, again.reproducer) == (first.id, first.reproducer)
+
+
+def test_a_run_adds_its_hits_without_changing_a_file(corpus):
+    finding, _ = corpus.record(reproducer())
+    before = files_of(corpus)
+    corpus.add_run(run_summary(started="2999-01-01", hits={finding.id: 10, "deleted": 5}))
+    (after,) = Corpus.open(corpus.path).findings()
+    assert (after.count, after.last_seen, after.state) == (11, "2999-01-01", State.KNOWN)
+    assert before.items() < files_of(corpus).items()
+
+
+@pytest.mark.parametrize(
+    ("answers", "state"),
+    [
+        ([("19.1.7", True)], State.NEW),
+        ([("tosa-opt 24.0.0git", True)], State.NEW),
+        ([("22.1.8", True)], State.FIXED),
+        ([("23.0.0git", True)], State.FIXED),
+        ([("23.0.0git", True), ("22.1.8", False)], State.FIXED),
+        ([("22.1.8", True), ("19.1.7", False)], State.FIXED),
+        ([("22.1.8", True), ("22.1.8", False)], State.REGRESSED),
+        ([("22.1.8", True), ("23.0.0git", False), ("23.0.0git", False)], State.REGRESSED),
+        ([("22.1.8", True), ("22.1.8", False), ("22.1.8", True)], State.FIXED),
+    ],
+)
+def test_each_tool_and_version_has_a_state_of_its_own(corpus, answers, state):
+    finding, _ = corpus.record(reproducer(compiler="22.1.8"))
+    for line, passes in answers:
+        finding = (states.after_passing if passes else states.after_failing)(finding, line)
+    assert finding.state is state
 
 
 def test_a_fixed_finding_regresses_with_the_new_case_and_is_listed_first(corpus):
@@ -63,26 +93,22 @@ def test_a_fixed_finding_regresses_with_the_new_case_and_is_listed_first(corpus)
     assert corpus.findings()[0] == back
 
 
-def test_an_alias_reaches_another_process(corpus):
+def test_a_finding_reaches_another_process(corpus):
     other = Corpus.open(corpus.path, create=True)
     finding, _ = corpus.record(reproducer())
-    other.update(finding.id, lambda old: replace(old, signatures=(*old.signatures, "alias")))
-    assert corpus.record(reproducer("alias"))[0].id == finding.id
+    assert other.record(reproducer()) == (finding, False)
 
 
 def test_recording_reads_no_other_finding(corpus, monkeypatch):
     for number in range(5):
         corpus.record(reproducer(f"bug {number}"))
-    read, original = [], store.read_finding
-    monkeypatch.setattr(store, "read_finding", lambda path: read.append(path) or original(path))
-    corpus.record(reproducer("another"))
-    known, _ = corpus.record(reproducer("bug 3"))
-    assert read == [corpus.case_path(known).parent]
+    monkeypatch.setattr(store, "read_finding", lambda *_: pytest.fail("a finding was read again"))
+    assert corpus.record(reproducer("another"))[1]
+    assert not corpus.record(reproducer("bug 3"))[1]
 
 
 def test_a_folder_may_be_deleted_during_a_run(corpus):
     shutil.rmtree(corpus.case_path(corpus.record(reproducer())[0]).parent)
-    corpus.count({reproducer().signature: 3})
     assert corpus.record(reproducer())[1]
 
 
@@ -97,50 +123,35 @@ def test_ids_may_be_cut_short_while_they_name_one_finding(corpus):
             corpus.get(missing)
 
 
-def test_variants_are_distinct_and_bounded(corpus):
-    for number in [0, 0, 1, 1, *range(20)]:
-        finding, _ = corpus.record(reproducer(op=f"tosa.op{number}"))
-    kept = sorted(variant.ops for variant in corpus.variants(finding.id))
-    assert kept == [(f"tosa.op{number + 1}",) for number in range(MAX_VARIANTS)]
-
-
-def test_a_split_finding_takes_its_operator_and_no_other(corpus):
-    group, _ = corpus.record(reproducer())
-    corpus.record(reproducer(op="tosa.tile"))
-    tile = corpus.split(group.id, "tile")
-    assert corpus.get(group.id).ops == ("tosa.reshape",)
-    assert "tosa.tile" in corpus.case_path(tile).read_text()
-    for reader in (corpus, Corpus.open(corpus.path)):
-        assert reader.record(reproducer(op="tosa.tile"))[0].id == tile.id
-        assert reader.record(reproducer(op="tosa.pad"))[0].id == group.id
-    with pytest.raises(InputError, match=r"no variant.*tosa\.pad"):
-        corpus.split(group.id, "tile")
-
-
-def test_a_group_can_be_merged_into_what_was_split_from_it(corpus):
-    group, _ = corpus.record(reproducer())
-    corpus.record(reproducer(op="tosa.tile"))
-    tile = corpus.split(group.id, "tile")
-    corpus.merge(tile.id, group.id)
-    assert corpus.record(reproducer(op="tosa.pad"))[0].id == tile.id
-    assert corpus.split(tile.id, group.id).id == group.id
-    assert corpus.record(reproducer(op="tosa.pad"))[0].id == group.id
-    assert corpus.record(reproducer(op="tosa.tile"))[0].id == tile.id
-
-
 def test_split_undoes_a_merge(corpus):
     keep, _ = corpus.record(reproducer("one"))
-    corpus.record(reproducer("two", op="tosa.tile"))
-    other, _ = corpus.record(reproducer("two", op="tosa.pad"))
-    (corpus.case_path(other).parent / "notes.txt").write_text("mine")
+    other, _ = corpus.record(reproducer("two", op="tosa.tile"))
     merged = corpus.merge(keep.id, other.id)
     assert corpus.findings() == [merged]
-    assert (merged.signatures, merged.count) == (("one", "two"), 3)
-    assert corpus.record(reproducer("two", op="tosa.tile"))[0].id == keep.id
-    assert corpus.split(keep.id, other.id) == other
-    assert (corpus.case_path(other).parent / "notes.txt").read_text() == "mine"
-    assert corpus.get(keep.id).signatures == ("one",)
-    assert [variant.ops for variant in corpus.variants(other.id)] == [("tosa.pad",)]
+    assert (merged.ops, merged.count) == (("tosa.reshape", "tosa.tile"), 2)
+    assert not corpus.record(reproducer("two", op="tosa.tile"))[1]
+    with pytest.raises(InputError, match=r"no variant.*tosa\.tile"):
+        corpus.split(keep.id, "pad")
+    assert corpus.split(keep.id, "tile") == other
+    assert corpus.get(keep.id) == keep
+
+
+@pytest.mark.parametrize("mutes_first", [True, False])
+def test_a_crash_that_is_split_from_a_muted_finding_is_live_again(corpus, mutes_first):
+    keep, crash = (corpus.record(reproducer(name))[0] for name in ("one", "two"))
+    steps = [lambda: set_state(corpus, keep, State.MUTED), lambda: corpus.merge(keep.id, crash.id)]
+    for step in steps if mutes_first else reversed(steps):
+        step()
+    assert [finding.state for finding in corpus.findings()] == [State.MUTED]
+    assert corpus.split(keep.id, crash.id).state is State.NEW
+
+
+def test_copying_an_older_corpus_over_brings_no_merged_finding_back(corpus, tmp_path):
+    keep, other = (corpus.record(reproducer(name))[0] for name in ("one", "two"))
+    older = shutil.copytree(corpus.path, tmp_path / "older")
+    corpus.merge(keep.id, other.id)
+    subprocess.run(["cp", "-rn", f"{older}/.", corpus.path], check=False)
+    assert [finding.id for finding in Corpus.open(corpus.path).findings()] == [keep.id]
 
 
 def test_a_live_bug_merged_into_a_fixed_one_is_not_fixed(corpus):
@@ -153,15 +164,14 @@ def test_two_corpora_merge_by_copying(corpus, tmp_path):
     elsewhere = Corpus.open(tmp_path / "elsewhere", create=True)
     shared, _ = corpus.record(reproducer("shared", title="one title"))
     elsewhere.record(reproducer("shared", op="tosa.tile", title="another title"))
-    aliased, _ = elsewhere.record(reproducer("there"))
-    elsewhere.update(aliased.id, lambda old: replace(old, signatures=("there", "here")))
+    elsewhere.record(reproducer("there"))
     corpus.record(reproducer("here"))
     corpus.add_run(run_summary(seed=1))
     elsewhere.add_run(run_summary(seed=2))
     shutil.copytree(elsewhere.path, corpus.path, dirs_exist_ok=True)
     both = Corpus.open(corpus.path)
     assert len(both.findings()) == 3
-    assert set(both.get(shared.id).ops) == {"tosa.reshape", "tosa.tile"}
+    assert both.get(shared.id).first_seen == shared.first_seen
     assert not any(both.record(reproducer(name))[1] for name in ("shared", "here", "there"))
     assert len(both.runs()) == 2
 
@@ -180,14 +190,6 @@ def test_runs_of_one_second_keep_their_order(corpus):
     assert corpus.runs() == runs
 
 
-def test_the_cache_may_vanish(corpus):
-    corpus.save_notes("../triggers", {"a": [1]})
-    assert corpus.load_notes("../triggers") == {"a": [1]}
-    shutil.rmtree(corpus.path / "cache")
-    assert corpus.load_notes("../triggers") is None
-    assert corpus.engine_inputs("verifier").is_dir()
-
-
 def test_what_is_no_corpus_is_refused_and_left_alone(tmp_path):
     (tmp_path / "thesis.tex").write_text("")
     for path, create, message in [
@@ -202,8 +204,8 @@ def test_what_is_no_corpus_is_refused_and_left_alone(tmp_path):
 
 
 def test_a_newer_format_is_refused(corpus):
-    (corpus.path / "corpus.json").write_text('{"tosafuzz_corpus_format": 2}')
-    with pytest.raises(InputError, match="format 2"):
+    (corpus.path / "corpus.json").write_text('{"tosafuzz_corpus_format": 3}')
+    with pytest.raises(InputError, match="format 3"):
         Corpus.open(corpus.path)
 
 
@@ -214,8 +216,8 @@ def test_a_newer_format_is_refused(corpus):
         lambda fields: "[]",
         lambda fields: json.dumps(fields | {"count": "many"}),
         lambda fields: json.dumps(fields | {"state": "sleepy"}),
-        lambda fields: json.dumps(fields | {"sighting": {}}),
-        lambda fields: json.dumps(fields | {"ops": "tosa.add"}),
+        lambda fields: json.dumps(fields | {"reproducer": {}}),
+        lambda fields: json.dumps(fields | {"lines": ["22"]}),
     ],
 )
 def test_a_damaged_record_is_named(corpus, damage):
@@ -228,42 +230,37 @@ def test_a_damaged_record_is_named(corpus, damage):
 def test_a_corpus_in_format_1_opens_whole(tmp_path):
     """Never regenerate `format1`: it stands for the corpora that users have."""
     corpus = Corpus.open(shutil.copytree(Path(__file__).with_name("format1"), tmp_path / "old"))
-    crash, split, wrong = sorted(corpus.findings(), key=lambda f: (f.reproducer.kind, f.ops))
-    assert crash.id == "ec7468c178"
-    assert (crash.state, crash.note, crash.count) == (State.MUTED, "reported", 2)
+    as_read, files = corpus.findings(), files_of(corpus)
+    crash, split, wrong = sorted(as_read, key=lambda f: (f.reproducer.kind, f.ops))
+    assert (crash.id, split.id, wrong.id) == ("ec7468c178", "c91b4da907", "b0e577c3c6")
+    assert (crash.state, crash.note) == (State.MUTED, "reported")
     assert crash.releases == {"22.1.8": Status.FAILS, "19.1.7": Status.NOT_APPLICABLE}
-    assert [variant.ops for variant in corpus.variants(crash.id)] == [("tosa.slice",)]
+    assert [variant.ops for variant in crash.variants] == [("tosa.slice",)]
     assert wrong.reproducer.difference.first == "result 0 at []: expected 300, got 44"
-    assert corpus.record(reproducer(op="tosa.tile"))[0].id == split.id
-    assert corpus.record(reproducer(op="tosa.pad"))[0].id == crash.id
     assert corpus.diagnostics() == [diagnostic()]
     assert corpus.runs() == [run_summary(new=(wrong.id,))]
+    assert files_of(corpus) == files  # Reading migrates nothing.
+
+    assert corpus.record(reproducer(op="tosa.tile"))[0].id == split.id
+    assert corpus.record(reproducer(op="tosa.pad"))[0].id == crash.id
+    assert '"tosafuzz_corpus_format": 2' in (corpus.path / "corpus.json").read_text()
+    assert Corpus.open(corpus.path).findings() == as_read
 
 
-def test_one_cause_is_one_finding_and_shows_its_most_severe_case(corpus):
-    bad_output = reproducer("bad output", kind=Kind.INVALID_OUTPUT, alias="cause")
-    crash, hang = (
-        reproducer("crash", alias="cause"),
-        reproducer("hang", kind=Kind.HANG, alias="cause"),
+def test_the_parts_of_a_finding_of_format_1_are_not_new(tmp_path):
+    path = shutil.copytree(Path(__file__).with_name("format1"), tmp_path / "old")
+    (variant,) = path.glob("*/variants/*/finding.json")
+    variant.write_text(variant.read_text().replace("SIGFPE in verify", "SIGSEGV in fold"))
+    (record,) = path.glob("wrong-result-*/finding.json")
+    record.write_text(
+        json.dumps(json.loads(record.read_text()) | {"ops": ["tosa.mul", "tosa.sub"]})
     )
-    first, _ = corpus.record(bad_output)
-    other = Corpus.open(corpus.path, create=True)
-    assert [corpus.record(each)[1] for each in (crash, hang)] == [False, False]
-    finding, is_new = other.record(bad_output)
-    assert (finding.id, finding.reproducer, is_new) == (first.id, crash, False)
-    assert other.case_path(finding).parent.name.startswith("crash-")
-    assert other.case_path(finding).read_text() == crash.case
-    assert {variant.reproducer for variant in other.variants(finding.id)} == {bad_output, hang}
-    assert other.findings() == [finding]
-
-
-def test_a_simpler_case_takes_the_place_of_one_that_nobody_has_seen_yet(corpus):
-    pair, single = reproducer(ops=("tosa.abs", "tosa.reshape")), reproducer()
-    corpus.record(pair)
-    finding, _ = corpus.record(single)
-    assert finding.reproducer == single
-    assert [variant.reproducer for variant in corpus.variants(finding.id)] == [pair]
-
-    reported, _ = corpus.record(replace(pair, signature="other"))
-    set_state(corpus, reported, State.KNOWN)
-    assert corpus.record(replace(single, signature="other"))[0].reproducer == reported.reproducer
+    corpus = Corpus.open(path)
+    apart = corpus.get("2d44d3e355")
+    assert apart in corpus.findings()
+    assert (apart.state, apart.note) == (State.MUTED, "reported")
+    counted_before = reproducer("sub", op="tosa.sub", kind=Kind.WRONG_RESULT)
+    finding, is_new = corpus.record(counted_before)
+    assert (finding.state, is_new) == (State.KNOWN, False)
+    assert corpus.record(replace(counted_before, signature="again"), last_good="21.1.8")[1]
+    assert corpus.record(reproducer("add", op="tosa.add", kind=Kind.WRONG_RESULT))[1]

@@ -48,11 +48,29 @@ def ignores_a_negative_axis(text, flags):
     return re.sub(r"(tosa\.reverse.*axis = )-\d+", r"\g<1>0", text)
 
 
+def raises_the_floor_of_clamp(text, flags):
+    """A wrong result with ordinary numbers, whatever becomes of NaNs."""
+    pattern = r"(tosa\.clamp.*min_val = )-[\d.]+(e[-+]\d+)? : f32"
+    return re.sub(pattern, r"\g<1>-0.0 : f32", text) if "canonicalize" in flags else text
+
+
 def _fatal(kind, operator, passes):
     def fault(chunk, flags):
         return kind if passes in flags and re.search(operator, chunk) else None
 
     return fault
+
+
+def _fail_an_assertion():
+    os.write(2, b"mlir-opt: Lowering.cpp:1: void lower(): Assertion `isRanked' failed.\n")
+    os.abort()
+
+
+def _fickle(chunk, flags):
+    """Aborts only among other inputs, until a file beside the compiler says otherwise."""
+    always = os.path.exists(sys.argv[0] + ".always")  # noqa: PTH110 (pathlib is slow to import)
+    is_met = "tosa.ceil" in chunk and "canonicalize" in flags
+    return os.abort if is_met and (always or "--split-input-file" in flags) else None
 
 
 def _eat_memory():
@@ -76,9 +94,17 @@ ON_INPUT = (
     forgets_rounding,
     refuses_clz_of_rank_three,
     ignores_a_negative_axis,
+    raises_the_floor_of_clamp,
 )
 FATAL = {
     "aborts": _fatal(os.abort, r"tosa\.ceil.*bf16", "tosa-to-linalg"),
+    "aborts_on_all": _fatal(os.abort, r"tosa\.", ""),
+    "aborts_on_reverse_of_f16": _fatal(os.abort, r"tosa\.reverse.*xf16>", "canonicalize"),
+    "aborts_on_reverse_of_i16": _fatal(os.abort, r"tosa\.reverse.*xi16>", "canonicalize"),
+    "asserts": _fatal(_fail_an_assertion, r"tosa\.floor.*tensor<\*", "canonicalize"),
+    "fickle": _fickle,
+    "passes_fail": _fatal(lambda: os._exit(1), r"tosa\.", "pass-pipeline"),
+    "passes_print_nothing": _fatal(lambda: os._exit(0), r"tosa\.", "pass-pipeline"),
     "forks_and_sleeps": _fatal(_fork_and_sleep, r"tosa\.floor", "canonicalize"),
     "eats_memory": _fatal(_eat_memory, r"tosa\.floor", "canonicalize"),
     "floods": _fatal(_flood, r"tosa\.floor", "canonicalize"),

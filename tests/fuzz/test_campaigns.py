@@ -100,12 +100,9 @@ def test_three_nights(tosafuzz, mlir_opt):
     fixed = {id for id in first if second[id] == "fixed"}
     assert fixed == set(run["fixed"])
     run, third = night(19, status=0, cases=1)
-    assert {id for id in third if third[id] == "regressed"} == fixed == set(run["regressed"])
+    assert (run["fixed"], run["regressed"]) == ([], [])  # An older release decides nothing.
+    assert {id for id in third if third[id] == "fixed"} == fixed
     assert third.keys() == second.keys()
-
-    tosafuzz("replay", "--mlir-opt", mlir_opt(19))
-    tosafuzz("replay", "--mlir-opt", mlir_opt(22), status=1 if "fixed" in third.values() else 0)
-    tosafuzz("replay", "--mlir-opt", mlir_opt(19), status=1)
 
 
 def test_what_only_the_newer_build_gets_wrong_comes_first(tosafuzz, mlir_opt):
@@ -118,6 +115,14 @@ def test_what_only_the_newer_build_gets_wrong_comes_first(tosafuzz, mlir_opt):
     assert marks == sorted(marks, reverse=True)
     assert not marks[-1]
     assert sorted(findings[0]["releases"].values()) == ["fails", "passes"]
+
+
+def test_a_campaign_keeps_to_the_passes_that_it_is_given(tosafuzz, mlir_opt):
+    flags = ("run", "--mlir-opt", mlir_opt(22), "--ops", "slice", "--seed", 1, "--cases", 1200)
+    findings = tosafuzz.json(*flags, "--passes", "canonicalize")["findings"]
+    assert {finding["pass"] for finding in findings} == {"canonicalize", None}
+    findings = tosafuzz.json(*flags, "--corpus", "given", "--", "--tosa-to-tensor")["findings"]
+    assert "tosa-to-tensor" in {finding["pass"] for finding in findings}
 
 
 def test_users_own_programs_are_changed_and_judged(tosafuzz, mlir_opt):
@@ -174,6 +179,10 @@ def test_other_tools_can_be_the_compiler(tosafuzz, tool, on_path):
         (["--corpus", "file/findings"], "file"),
         (["--ops", "nothing"], "tosa.nothing"),
         (["--seeds", "file"], "file:1"),
+        (["--passes", "cse,no-such-pass"], "no-such-pass"),
+        (["--", "--no-such-pass"], "no-such-pass"),
+        (["canonicalize"], "go after --"),
+        (["--baseline", "/no/such/baseline"], "/no/such/baseline"),
     ],
 )
 def test_bad_input_gets_one_message(tosafuzz, mlir_opt, arguments, message):

@@ -129,3 +129,23 @@ def test_a_cluster_finds_what_a_local_run_does_though_a_worker_dies(tosafuzz, ml
         log = run.communicate()[1]
     assert run.returncode == 0, log
     assert ids_in(tosafuzz.folder / "findings") == ids_in(tosafuzz.folder / "local")
+
+
+@pytest.mark.parametrize("fault", ["lost", "killing"])
+def test_a_cluster_that_fails_gives_one_line(tosafuzz, mlir_opt, fault):
+    distributed = pytest.importorskip("distributed")
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, scheduler_kwargs={"allowed_failures": 0}, **loopback
+    ) as cluster:
+        flags = ("--mlir-opt", mlir_opt(22), *LAYOUT, "--scheduler", cluster.scheduler_address)
+        run = tosafuzz.start("run", *flags)
+        wait_for_a_finding(run)
+        if fault == "lost":
+            cluster.sync(cluster.scheduler.close)
+        else:
+            os.kill(next(iter(cluster.workers.values())).pid, signal.SIGKILL)
+        log = run.communicate(timeout=50)[1]
+    assert (run.returncode, "Traceback" in log) == (2, False), log
+    assert fault in log.splitlines()[-1]
+    assert ids_in(tosafuzz.folder / "findings")
