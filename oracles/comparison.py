@@ -133,7 +133,7 @@ def _interpret(
         after = lift(parse(output))
     except ParseError as error:
         return str(error)
-    if _outline(after) == _outline(case.program):
+    if outline(after) == outline(case.program):
         return None
     for function in _entry_points(case.program):
         obstacle, compared = None, False
@@ -173,7 +173,7 @@ def _foreign(operations: set[str]) -> str | None:
     )
 
 
-def _outline(program: Program) -> Hashable:
+def outline(program: Program) -> Hashable:
     """Equal for programs that differ only in names and in the order of pure operations."""
     return tuple([_outline_of(op, {}) for op in program.ops])
 

@@ -169,7 +169,7 @@ def read_results(lines: Sequence[str], expected: Sequence[Result]) -> tuple[Resu
     results = []
     for sizes, elements, like in zip(lines[::2], lines[1::2], expected, strict=True):
         shape = [int(size) for size in sizes.split(",")[:-1]]
-        bits = np.array(elements.split(",")[:-1], np.int64).reshape(shape)
+        bits = np.fromstring(elements.rstrip(", "), np.int64, sep=",").reshape(shape)
         results.append(_from_bits(bits, like.type.element)._replace(scalar=like.scalar))
     return tuple(results)
 

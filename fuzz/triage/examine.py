@@ -13,6 +13,7 @@ from fuzz.reduction.step import main_ops
 from fuzz.triage.forms import INPUT_ATTEMPTS, plain_form, printing_form
 from fuzz.triage.pieces import pieces_of
 from fuzz.triage.piecewise import Piecewise
+from fuzz.triage.screen import Change, Screen
 from fuzz.triage.sources import Source, read_source
 from fuzz.triage.stages import Piped, with_room
 from fuzz.triage.trials import ACCEPTS, COMPARED, REJECTS, UNCHANGED, VERIFIES, Record, Trial
@@ -25,8 +26,8 @@ from oracles.checks import crash, diagnose
 from oracles.dismissals import UNCHECKED_REQUIRE, dismissal
 from oracles.driver.alone import Alone
 from oracles.driver.compiler import Compiler
-from oracles.driver.outcomes import Accepted, Exceeded, Outcome, Rejected, outcome_of
-from oracles.driver.passes import Invocation, to_flags
+from oracles.driver.outcomes import Accepted, Exceeded, Rejected
+from oracles.driver.passes import Invocation
 from oracles.kinds import Kind
 from oracles.meaning import functions_of
 from oracles.observe import observe, prepare
@@ -150,11 +151,11 @@ class _Examiner:
     def _failures(
         self, form: Case, text: str, trials: Sequence[Trial], record: Record | None
     ) -> Iterator[FailingCase]:
-        # The oracles take seconds over a long text, so they are only asked if something went wrong.
-        printed = self._run(Invocation((), form.extra_flags), text) if not self.is_small else None
+        screen = None if self.is_small else Screen(self.compiler, text, form.extra_flags)
         for trial in trials:
-            if printed and not trial.only_validates and (output := self._sound_output(trial, text)):
-                if record and output == printed:
+            change = screen.change_of(trial.piped.joined) if screen else None
+            if change and not trial.only_validates:
+                if record and change is Change.NONE:
                     record.check(trial, UNCHANGED)
                 elif record:
                     self._note_compiled(trial, {Unchecked.TOO_LARGE: ""})
@@ -167,17 +168,6 @@ class _Examiner:
                     yield failing
                 elif record:
                     self._note(trial, seen)
-
-    def _run(self, invocation: Invocation, text: str) -> Outcome:
-        flags = [*to_flags(invocation.pipeline), *invocation.extra]
-        return outcome_of(with_room(self.compiler, text).run(flags, text))
-
-    def _sound_output(self, trial: Trial, text: str) -> Accepted | None:
-        invocation = trial.piped.joined
-        if not isinstance(compiled := self._run(invocation, text), Accepted):
-            return None
-        reread = self._run(Invocation((), (*invocation.extra, "-o=/dev/null")), compiled.output)
-        return compiled if isinstance(reread, Accepted) else None
 
     def _while_printing(self, trials: Sequence[Trial]) -> Iterator[FailingCase]:
         for trial in trials:

@@ -23,6 +23,7 @@ from oracles.spec.values import MOST_ELEMENTS, check_count
 
 _LONGEST = 8  # operators that a piece adds
 _OVERLAP = 4  # operators that it repeats, since a rewrite may match across the cut
+_FEW_ELEMENTS = 1 << 14
 _NAME_SYMBOLS = ("func.call", "tosa.variable_read", "tosa.variable_write")
 _SUMMING = ("conv", "matmul", "fft")
 
@@ -119,9 +120,10 @@ class Trace:
                 is_foldable = body.producer.get(value.name) in self._constant and _is_static(value)
                 is_folded = is_foldable or isinstance(value.type, ShapeType)
                 (folded if is_folded else inputs)[value.name] = data.dense()
-        # The piece before saw these through the error of its sum.
-        sharper = [v.name for v in body.inputs_of(piece.own) if _is_float(v)]
-        function = body.part(piece.indices, folded, sharper)
+        # The piece before saw these through the error of its sum, or not at all.
+        shown = [value.name for value in body.inputs_of(piece.own) if _is_float(value)]
+        shown += [v.name for at in piece.repeated for v in body.ops[at].results if _is_small(v)]
+        function = body.part(piece.indices, folded, shown)
         return Case(self._with(function), inputs=inputs, attempts=1)
 
     def _with(self, function: Op) -> Program:
@@ -165,6 +167,10 @@ def _made_up(value: Value) -> Dense | None:
 
 def _is_static(value: Value) -> bool:
     return not isinstance(value.type, Tensor) or value.type.is_static
+
+
+def _is_small(value: Value) -> bool:
+    return isinstance(value.type, Tensor) and least_count(value.type.shape) <= _FEW_ELEMENTS
 
 
 def _is_float(value: Value) -> bool:

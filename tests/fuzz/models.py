@@ -152,10 +152,10 @@ def fold_bug(net, x):
 def lowering_bug(net, x):
     """Release 22 starts a maximum from the least finite float, and misplaces a resize's edge."""
     if net.element == "f32":
-        masked = net.op("add", [x, net.literal("dense<0xFF800000>", (1,) * 4, "f32")], x[1])
-        shape = (*x[1][:3], 1)
+        least, shape = net.literal("dense<0xFF800000>", (1,) * 4, "f32"), (*x[1][:3], 1)
+        masked = net.op("add", [x, least], x[1])
         peak = net.op("reduce_max", [masked], shape, attributes="axis = 3 : i32", label="culprit")
-        return net.op("maximum", [x, peak], x[1])
+        return net.op("select", [net.op("greater", [peak, least], shape, "i1"), peak, x], x[1])
     parameters = [net.sizes(2, 2, 2, 2), net.sizes(0, -1), net.sizes(0, -1)]
     mode = "mode = #tosa.resize_mode<BILINEAR>"
     wide = net.op("resize", [x, *parameters], x[1], "i32", mode, label="culprit")
