@@ -180,7 +180,8 @@ class ForkServer:
             kill_working_in(self.workspace.folder, spare=self.process.pid)
         if stack is None or watchdog.exceeded:
             return self.workspace.completed(returncode, watchdog.exceeded, limits)
-        completed = self.workspace.completed(-stack.signal, None, limits)
+        returncode = -stack.signal if stack.is_final else returncode
+        completed = self.workspace.completed(returncode, None, limits)
         stderr = self._names.restore(completed.stderr, stack)
         return None if stderr is None else replace(completed, stderr=stderr)
 
@@ -193,7 +194,7 @@ class ForkServer:
                 deliver = 0
             elif stop in FAULTS and not has_faulted and self._names.can_catch(child):
                 stack, deliver, has_faulted = self._names.catch(child, stop), 0, True
-                if stack and stack.is_known:
+                if stack and stack.is_final:
                     break
         return stack
 

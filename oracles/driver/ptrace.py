@@ -136,6 +136,12 @@ class Tracee:
         after_name = Path(f"/proc/{self.pid}/stat").read_bytes().rpartition(b") ")[2]
         return int(after_name.split()[49 - 3])
 
+    def handles(self, number: int) -> bool:
+        """Whether it has a handler for a signal."""
+        status = Path(f"/proc/{self.pid}/status").read_bytes()
+        mask = status.partition(b"SigCgt:")[2].split()[0]
+        return bool(int(mask, 16) >> (number - 1) & 1)
+
     @property
     def registers(self) -> Registers:
         registers = Registers()

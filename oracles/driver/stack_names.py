@@ -18,7 +18,8 @@ _FRAME = re.compile(r"^\d+ +(.*?) +0x([0-9a-f]{16})(.*)", re.M)
 class CaughtStack:
     signal: int
     addresses: tuple[int, ...]
-    is_known: bool  # If not, the handler goes on, and prints only the frames that are new.
+    # Nothing is left to learn, so the child can be killed. Else it prints only some of the frames.
+    is_final: bool
 
 
 class StackNames:
@@ -49,6 +50,8 @@ class StackNames:
         # A wild address, or one in code that was loaded later, may mean something else next time.
         if not addresses or not all(map(self._is_in_server, new)):
             return None
+        if not new and child.handles(signal):  # A sanitizer's handler is next, with a report.
+            new = [addresses[0]]
         if new:
             child.write(call.rdi, struct.pack(f"{len(new)}Q", *new))
             registers.rax = len(new)
@@ -58,7 +61,7 @@ class StackNames:
     def restore(self, stderr: str, stack: CaughtStack) -> str | None:
         """What the handler would have printed. None if it printed in a form that is not known."""
         before, after = stderr, ""
-        if not stack.is_known:
+        if not stack.is_final:
             if not (dump := _DUMP.search(stderr)):
                 return None
             self._heading = dump[1]

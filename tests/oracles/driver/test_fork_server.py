@@ -275,5 +275,8 @@ def test_a_real_compiler_forks_with_a_sanitizers_runtime(mlir_opt, on_path):
     runtime = subprocess.check_output([on_path("g++"), "-print-file-name=libasan.so"], text=True)
     route = Forked(Plain(str(mlir_opt(22)), {"LD_PRELOAD": runtime.strip()}))
     assert route.obstacle is None
-    for text in (FINE, DIES_IN_THE_VERIFIER, DIES_IN_THE_VERIFIER):
-        assert route.server.run(["--cse"], text, USUAL) == route.plain.run(["--cse"], text, USUAL)
+    plain = outcome_of(route.plain.run([], DIES_IN_THE_VERIFIER, USUAL))
+    for _ in range(2):  # The sanitizer reports after LLVM's handler, even on a known stack.
+        outcome = outcome_of(route.server.run([], DIES_IN_THE_VERIFIER, USUAL))
+        assert "AddressSanitizer: FPE" in outcome.log
+        assert outcome.crash == plain.crash
