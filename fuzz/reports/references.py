@@ -7,8 +7,10 @@ from urllib.parse import urlencode
 from corpus.records import Reproducer
 from oracles.driver.crashes import parse_crash
 from oracles.kinds import Kind
+from oracles.spec.operators import OPERATORS
 
 SPEC = "https://www.mlplatform.org/tosa/tosa_spec.html"
+_DRAFT = "https://github.com/arm/tosa-specification"  # It has no published page yet.
 _ISSUES = "https://github.com/llvm/llvm-project/issues"
 # Operators that the dialect has for its own use.
 _NOT_IN_THE_SPEC = ("tosa.apply_scale", "tosa.yield")
@@ -24,7 +26,12 @@ def spec_sections(reproducer: Reproducer) -> dict[str, str]:
     ]
     if (reproducer.rule or "").startswith("level."):
         names.append("Levels")
-    return {name: f"{SPEC}#_{name.lower()}" for name in names}
+    return {name: _address(name) for name in names}
+
+
+def _address(section: str) -> str:
+    operator = OPERATORS.get(f"tosa.{section.lower()}")
+    return _DRAFT if operator and operator.is_draft else f"{SPEC}#_{section.lower()}"
 
 
 def crashing_function(reproducer: Reproducer) -> str | None:

@@ -42,8 +42,10 @@ class Operator:
 
     def form(self, operand_count: int) -> Signature:
         """A signature with so many operands, if there is one."""
-        fitting = (each for each in self.signatures if len(each.operands) == operand_count)
-        return next(fitting, self.signatures[0])
+        for signature in self.signatures:
+            if len(signature.operands) == operand_count or self.variadic:
+                return signature
+        return self.signatures[0]
 
 
 OPERATORS: dict[str, Operator] = {}

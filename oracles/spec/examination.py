@@ -13,7 +13,7 @@ from oracles.spec.definition import Operator
 from oracles.spec.mx import BLOCK_SCALED, is_known
 from oracles.spec.rules import restriction, structure
 from oracles.spec.shapes import least_count, show, show_type
-from oracles.spec.signatures import DRAFT_ELEMENTS, SPEC_ELEMENTS, Signature, alike
+from oracles.spec.signatures import ALWAYS, DRAFT_ELEMENTS, SPEC_ELEMENTS, Signature, alike
 from oracles.spec.site import LEVEL_RANK, Site, Unmodelled
 from oracles.spec.target import LEVELS, Version
 
@@ -107,7 +107,7 @@ def apply_rules(
     listed = operator.by_elements.get(tuple(elements))
     if listed is None or len(listed[0].operands) != count or not all_ordinary:
         _check_form(site, operator, types)
-        if operator.variadic and has_results and count:
+        if operator.variadic and has_results:
             listed = operator.by_elements.get((*dict.fromkeys(elements[:-1]), elements[-1]))
     site.listed, site.ordinary = listed, all_ordinary
     if op.attributes and not operator.attributes.issuperset(op.attributes):
@@ -199,7 +199,9 @@ def check_signature(site: Site, operator: Operator, listed: list[Signature] | No
     closest, in_draft = None, False
     wrong_accumulator = None
     for signature in listed or ():
-        if not signature.era.includes(target.version, target.release):
+        if signature.era is not ALWAYS and not signature.era.includes(
+            target.version, target.release
+        ):
             in_draft |= signature.era.first is Version.DRAFT
             continue
         if signature.accumulator:

@@ -83,11 +83,8 @@ def deduced(
     pattern: str, era: Era, rows: Iterable[Sequence[str]], also: str = ""
 ) -> tuple[Signature, ...]:
     """For rows that need whatever their operands' and results' types need, and `also`."""
-    found = [_signature(pattern, row, era, frozenset(also.split())) for row in rows]
-    return tuple(
-        each._replace(needs=each.needs.union(*[_NEEDS.get(t, ()) for t in each.elements]))
-        for each in found
-    )
+    fixed = frozenset(also.split())
+    return tuple(_signature(pattern, row, era, fixed, deduces=True) for row in rows)
 
 
 def of_blocks(pattern: str, also: str = "") -> tuple[Signature, ...]:
@@ -107,21 +104,19 @@ def _layout(pattern: str) -> tuple[list[str], list[str], str, tuple[int, ...]]:
     return operands, results, accumulator, tied
 
 
-def _signature(pattern: str, row: Sequence[str], era: Era, needs: frozenset[str]) -> Signature:
+def _signature(
+    pattern: str, row: Sequence[str], era: Era, needs: frozenset[str], deduces: bool = False
+) -> Signature:
     operands, results, accumulator, tied = _layout(pattern)
-    fill = dict(zip("ABCDEF", row, strict=False), T=row[0])
-    if era.first < Version.DRAFT and not needs.isdisjoint(DRAFT_EXTENSIONS):
+    fill = dict(zip("ABCDEF", row, strict=False), T=row[0]).get
+    taken, given = tuple(map(fill, operands, operands)), tuple(map(fill, results, results))
+    if deduces:
+        needs = needs.union(*[_NEEDS.get(element, ()) for element in taken + given])
+    elif era.first < Version.DRAFT and not needs.isdisjoint(DRAFT_EXTENSIONS):
         era = DRAFT
     elif era.first < Version.V1_0 and not needs.isdisjoint(FP8):
         era = era._replace(first=Version.V1_0)
-    return Signature(
-        tuple(map(fill.get, operands, operands)),
-        tuple(map(fill.get, results, results)),
-        fill.get(accumulator, accumulator or None),
-        needs,
-        era,
-        tied,
-    )
+    return Signature(taken, given, fill(accumulator, accumulator or None), needs, era, tied)
 
 
 def alike(first: str, second: str) -> bool:

@@ -9,10 +9,10 @@ from ir.literals import print_type
 from ir.program import CONSTANTS, TERMINATORS, Block, Op, Program, Value, walk
 from ir.syntax.scanner import read_alone
 from ir.syntax.types import read_signature
-from ir.types import Shape, ShapeType, Tensor, Type
+from ir.types import Shape, Tensor, Type
 from oracles.spec.examination import apply_rules, examine
 from oracles.spec.operators import OPERATORS
-from oracles.spec.rules import Violation, require, restriction
+from oracles.spec.rules import Rule, Violation, require, restriction
 from oracles.spec.signatures import DRAFT_ELEMENTS
 from oracles.spec.site import Broken, Site, Unmodelled
 from oracles.spec.target import DEFAULT_TARGET, Target, Version, widest
@@ -98,18 +98,24 @@ def infer(
     return (shape,) * (len(operator.form(len(operands)).results) if operator.signatures else 1)
 
 
-def _interface(function: Op) -> tuple[Sequence[Type], Sequence[Type]]:
-    """The types that a function takes and returns."""
+def _check_interface(site: Site, function: Op) -> None:
+    site.op = function
     if isinstance(declared := function.attributes.get("function_type"), TypeAttr):
-        return read_alone(read_signature, print_type(declared.type)) or ((), ())
-    if not function.regions or not function.regions[0].ops:
-        return (), ()
-    body = function.regions[0]
-    return [v.type for v in body.arguments], [v.type for v in body.ops[-1].operands]
+        taken, returned = read_alone(read_signature, print_type(declared.type)) or ((), ())
+        for type in taken:
+            _check_no_shape(site, SHAPE_ARGUMENT, type)
+        for type in returned:
+            _check_no_shape(site, SHAPE_RESULT, type)
+    elif function.regions and (body := function.regions[0]).ops:
+        for rule, values in (SHAPE_ARGUMENT, body.arguments), (SHAPE_RESULT, body.ops[-1].operands):
+            for _, type in values:
+                if not isinstance(type, Tensor):
+                    _check_no_shape(site, rule, type)
 
 
-def _is_shape(type: Type) -> bool:
-    return isinstance(type, ShapeType) or (isinstance(type, str) and type.startswith("!tosa.shape"))
+def _check_no_shape(site: Site, rule: Rule, type: Type) -> None:
+    if print_type(type).startswith("!tosa.shape"):
+        site.report(rule, f"its type has {print_type(type)}")
 
 
 class _Walker:
@@ -140,10 +146,7 @@ class _Walker:
 
     def function(self, function: Op) -> None:
         self.constants.clear()
-        self.site.op = function
-        for rule, types in zip((SHAPE_ARGUMENT, SHAPE_RESULT), _interface(function), strict=True):
-            if any(map(_is_shape, types)):
-                self.site.report(rule, "its type has a shape")
+        _check_interface(self.site, function)
         for body in function.regions:
             self.block(body, 0)
 
@@ -163,11 +166,8 @@ class _Walker:
             try:
                 examine(site, operator, op)
                 fixed = operator.always_constant if self.dynamic else operator.constant_operands
-                for index in fixed:
-                    if op.operands[index].name not in self.constants:
-                        site.report(
-                            CONSTANT, f"operand {index % len(op.operands)} is not a constant"
-                        )
+                if fixed:
+                    self.check_constants(op, fixed)
             except Broken:
                 site.value = None
             except Unmodelled as error:
@@ -190,3 +190,8 @@ class _Walker:
             self.site.unknown.append(op.name)
             for region in op.regions:
                 self.block(region, depth)
+
+    def check_constants(self, op: Op, positions: tuple[int, ...]) -> None:
+        for index in positions:
+            if op.operands[index].name not in self.constants:
+                self.site.report(CONSTANT, f"operand {index % len(op.operands)} is not a constant")

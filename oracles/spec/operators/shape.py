@@ -47,9 +47,10 @@ _ARITHMETIC: dict[str, Callable[..., int | None]] = {
 
 
 def _check_range(site: Site, values: Iterable[Number]) -> None:
+    limit = site.limits.size
     for value in values:
-        if not -site.limits.size - 1 <= value <= site.limits.size:
-            site.report(VALUE_RANGE, f"{value} is beyond the limit of {site.limits.size}")
+        if value > limit or value < -limit - 1:
+            site.report(VALUE_RANGE, f"{value} is beyond the limit of {limit}")
 
 
 def _check_length(site: Site, length: int) -> None:

@@ -36,6 +36,16 @@ def test_check_gives_a_verdict_for_each_chunk(tosafuzz):
     assert "a.mlir:9: error: 'tosa.add'" in tosafuzz("check", file, status=1).stdout
 
 
+def test_check_takes_the_version_from_the_program_or_the_option(tosafuzz):
+    file = tosafuzz.write("a.mlir", "// -----\n".join([add("i32", "1"), add("i64", "1")]))
+    assert [line["spec"] for line in tosafuzz.json("check", file)] == ["1.0", "1.1.draft"]
+    assert "before 1.1.draft" in tosafuzz("check", file, "--spec", "1.0", status=1).stdout
+    assert "needs int64" in tosafuzz("check", file, "--extensions", "shape", status=1).stdout
+    assert "0.80, 1.0" in tosafuzz("check", file, "--spec", "2", status=2).stderr
+    mismatch = tosafuzz("check", file, "--spec", "1.0", "--extensions", "int64", status=2)
+    assert "int64 is not in TOSA 1.0" in mismatch.stderr
+
+
 def test_check_takes_profiles_and_extensions(tosafuzz):
     file = tosafuzz.write("a.mlir", add("bf16", "1.0"))
     tosafuzz("check", file, "--profiles", "pro_fp", "--extensions", "bf16")
