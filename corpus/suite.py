@@ -6,6 +6,8 @@ own, where they override those of earlier files. So two branches of a corpus mer
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -15,7 +17,7 @@ from corpus.folders import slug
 from corpus.records import now, short_id
 from corpus.states import nearest_line
 from corpus.store import Corpus
-from oracles.driver.passes import Pipeline
+from oracles.driver.passes import Pipeline, parse_pipeline
 from oracles.kinds import Kind
 
 MOST_BYTES = 8 << 20
@@ -26,15 +28,25 @@ _SEPARATOR = "// -----\n"
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     id: str
-    pipeline: Pipeline = ()
+    passes: str = ""  # as inside `--pass-pipeline=builtin.module(...)`
     flags: tuple[str, ...] = ()
     inputs: dict[str, str] = {}  # a `dense<...> : type` literal for each argument
+    lossy: tuple[str, ...] = ()  # the passes that the user has declared so
     under_test: tuple[str, ...] = ()  # as in `Case`
     feature: int = 0  # a hash of what it was kept for; 0 if that was new blocks
     outcome: str = ""  # how the compiler ended, with a hash of what it printed; empty if not known
     failure: Kind | None = None  # what an oracle made of that
     compared: bool = False  # its results were compared with the interpreter's
     text: str = ""  # empty once the entry is dropped
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return _pipeline(self.passes, self.lossy)
+
+
+@lru_cache(maxsize=4096)
+def _pipeline(text: str, lossy: tuple[str, ...]) -> Pipeline:
+    return tuple(replace(step, lossy=step.name in lossy) for step in parse_pipeline(text) or ())
 
 
 class SuiteFolder:

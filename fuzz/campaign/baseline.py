@@ -11,12 +11,13 @@ from oracles.checks import diagnose
 from oracles.driver.alone import Backend
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
-from oracles.driver.outcomes import Accepted
+from oracles.driver.outcomes import Accepted, Outcome
 from oracles.kinds import Kind
 from oracles.observe import observe, shortcut_flags
 
 FAILS_ON_BASELINE = "does not pass on the baseline either"
 _TRIES = 8
+_GENERIC = '"builtin.module"'
 
 
 def passes_on(baseline: Compiler, failures: Sequence[FailingCase]) -> list[bool]:
@@ -70,5 +71,11 @@ def changed_since(baseline: Compiler, observations: Sequence[Observation]) -> li
     return [
         seen
         for seen, old in zip(compiled, before, strict=True)
-        if isinstance(old, Accepted) and old != seen.compiled
+        if isinstance(old, Accepted) and _differs(old, seen.compiled)
     ]
+
+
+def _differs(old: Accepted, new: Outcome | None) -> bool:
+    """One invalid output gets its whole chunk printed in generic form, which is no change."""
+    assert isinstance(new, Accepted)
+    return old != new and (_GENERIC in old.output) == (_GENERIC in new.output)

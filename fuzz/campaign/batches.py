@@ -28,7 +28,7 @@ class Budget:
     crashes: int  # how many may be paid for, among the cases that are expected to crash
     hangs: int
     counts: bytes  # how often the passes have had each sort of case
-    # A stray read may take a while to crash. Unless it is waited for, the clock decides the outcome.
+    # A stray read may be slow to crash. Unless it is waited for, the clock decides the outcome.
     is_repeatable: bool = True
 
 

@@ -11,19 +11,21 @@ from ir.parser import ParseError, parse
 from ir.printer import print_attribute
 from ir.spelling import lift
 from oracles.case import Case
+from oracles.driver.passes import pipeline_text
 
-_LONGEST_INPUTS = 1000  # characters; without them, inputs are drawn from the argument types
+_LONGEST_INPUTS = 400  # characters; without them, inputs are drawn from the argument types
 _ATTEMPTS = 6
 
 
 def entry_of(case: Case, text: str) -> Entry:
-    id = short_id(text, repr(case.pipeline), *case.extra_flags)
+    passes = pipeline_text(case.pipeline)
     return Entry(
-        id,
-        case.pipeline,
+        short_id(text, passes, *case.extra_flags),
+        passes,
         case.extra_flags,
         _literals(case.inputs),
-        tuple(sorted(case.under_test)),
+        lossy=tuple(step.name for step in case.pipeline if step.lossy),
+        under_test=tuple(sorted(case.under_test)),
         text=text,
     )
 

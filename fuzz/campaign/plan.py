@@ -8,7 +8,7 @@ from corpus.suite import Entry
 from generators.style import Scope
 from ir.program import Program
 from oracles.driver.compiler import Compiler
-from oracles.driver.passes import Invocation
+from oracles.driver.passes import Invocation, pipeline_text
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ class Plan:
     def includes(self, entry: Entry) -> bool:
         """Whether a stored program is one that this campaign could have made."""
         has_operator = not self.ops or any(f'"{name}"' in entry.text for name in self.ops)
-        if self.given and self.as_pipeline and entry.pipeline not in ((), self.given.pipeline):
+        whole = pipeline_text(self.given.pipeline) if self.given and self.as_pipeline else None
+        if whole and entry.passes not in ("", whole):
             return False
         tested = entry.under_test or [step.name for step in entry.pipeline]
         return has_operator and all(map(self.fuzzes, tested))

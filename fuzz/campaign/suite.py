@@ -46,7 +46,7 @@ class Suite:
         self._covered: Covered | None = None
         is_due = subject.build.reached is None
         due = [entry for entry in self._entries.values() if is_due and plan.includes(entry)]
-        self._due = sorted(due, key=lambda entry: (repr(entry.pipeline), entry.flags, entry.id))
+        self._due = sorted(due, key=lambda entry: (entry.passes, entry.flags, entry.id))
         self._postponed: list[Entry] = []
         self._running = 0
         self._suspicious: dict[object, list[Case]] = defaultdict(list)

@@ -21,9 +21,8 @@ from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
 from oracles.driver.coverage import coverage_of
 from oracles.driver.outcomes import Accepted, Crashed, Outcome, Rejected
-from oracles.driver.passes import to_flags
 from oracles.kinds import Kind
-from oracles.observe import observe, shortcut_flags
+from oracles.observe import observe
 from oracles.spec.rules import Layer
 
 CANNOT_BE_SAID = "suite programs that this build has no syntax or pass for"
@@ -52,10 +51,10 @@ def run_suite(
     compiler = load(context.compiler)
     if time.time() > context.deadline:
         return SuiteResult(unrun=list(entries))
-    commands = {(entry.pipeline, entry.flags) for entry in entries}
-    usable = {c for c in commands if not compiler.run([*to_flags(c[0]), *c[1]], "").returncode}
-    result = SuiteResult(dropped=[e for e in entries if (e.pipeline, e.flags) not in usable])
-    entries = [entry for entry in entries if (entry.pipeline, entry.flags) in usable]
+    commands = {(entry.passes, entry.flags) for entry in entries}
+    usable = {command for command in commands if _takes(compiler, *command)}
+    result = SuiteResult(dropped=[e for e in entries if (e.passes, e.flags) not in usable])
+    entries = [entry for entry in entries if (entry.passes, entry.flags) in usable]
     if coverage := coverage_of(compiler):
         coverage.reset(reached)
     outcomes = outcomes_of(entries, compiler, postpones)
@@ -68,6 +67,10 @@ def run_suite(
     _judge_changed(changed, outcomes, context, result)
     result.classified.skipped[CANNOT_BE_SAID] += len(result.dropped)
     return result
+
+
+def _takes(compiler: Compiler, passes: str, flags: Sequence[str]) -> bool:
+    return not compiler.run([f"--pass-pipeline=builtin.module({passes})", *flags], "").returncode
 
 
 def _judge_changed(
@@ -152,7 +155,8 @@ def _compile(entries: list[Entry], batch: Batch) -> dict[str, Outcome]:
     while entries:
         pipeline, flags = entries[0].pipeline, entries[0].flags
         texts = [entry.text for entry in entries]
-        results = batch.compile(texts, pipeline, flags + shortcut_flags(pipeline))
+        # With no shortcut, or one invalid output would get its whole chunk printed in generic form.
+        results = batch.compile(texts, pipeline, flags)
         for entry, outcome in zip(entries, results, strict=True):
             if outcome:
                 outcomes[entry.id] = outcome

@@ -9,7 +9,6 @@ from corpus import suite
 from corpus.store import Corpus
 from corpus.suite import Entry, SuiteFolder
 from ir.errors import InputError
-from oracles.driver.passes import Pass
 
 
 @pytest.fixture
@@ -18,7 +17,7 @@ def corpus(tmp_path):
 
 
 def entry(id, **fields):
-    return Entry(id, (Pass("cse", nested=True),), **{"text": f"module @{id} {{}}\n"} | fields)
+    return Entry(id, "func.func(cse)", **{"text": f"module @{id} {{}}\n"} | fields)
 
 
 def add(corpus, *entries, line="22.1.8"):

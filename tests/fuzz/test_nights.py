@@ -22,9 +22,7 @@ UNRANKED_CLAMP = program(
     "tosa.clamp %x {max_val = 1.0 : f32, min_val = 0.0 : f32} : (tensor<*xf32>)", "tensor<*xf32>"
 )
 CONCAT_ON_NO_AXIS = program(
-    "tosa.concat %x, %x {axis = 3 : i32} : (tensor<?xf32>, tensor<?xf32>)",
-    "tensor<?xf32>",
-    "tensor<*xf32>",
+    "tosa.concat %x {axis = -1 : i32} : (tensor<*xf32>)", "tensor<*xf32>", "tensor<1xf32>"
 )
 CEIL = program("tosa.ceil %x : (tensor<2xbf16>)", "tensor<2xbf16>")
 RESHAPE_TO_ZERO = """func.func @f(%x: tensor<4xf32>) -> tensor<?x?xf32> {
@@ -127,7 +125,7 @@ def test_a_run_that_judged_no_case_is_an_error(tosafuzz, mlir_opt):
 
 
 def test_another_tool_or_an_older_release_fixes_nothing(tosafuzz, triage, mlir_opt, on_path):
-    ids = [triage(text, "--canonicalize")["id"] for text in (CLAMP_OF_NAN, RESHAPE_TO_ZERO)]
+    ids = [triage(text, "--canonicalize")["id"] for text in (UNRANKED_CLAMP, CONCAT_ON_NO_AXIS)]
     answers = set()
     for compiler in (on_path("tosa-opt"), mlir_opt(19)):
         replayed = tosafuzz.json("replay", "--mlir-opt", compiler)
