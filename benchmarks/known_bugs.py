@@ -13,9 +13,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from corpus.grouping import signatures_of
 from measuring import compiler_named
 
-from corpus.grouping import signatures_of
 from corpus.records import Reproducer
 from corpus.store import Corpus
 from fuzz.dedup.groups import groups_of

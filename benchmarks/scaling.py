@@ -1,4 +1,4 @@
-"""Two workers against one, and what the coordinator pays for each piece of work.
+"""Two workers against one, and what the coordinator pays for each job.
 
 python benchmarks/scaling.py CORPUS [--mlir-opt 22] [--time 120]
 
@@ -16,25 +16,25 @@ from statistics import median
 from measuring import campaign, compiler_named
 
 from corpus.store import Corpus
-from fuzz.campaign.executors import open_workers
 from fuzz.campaign.loop import run_campaign
-from fuzz.campaign.planner import Plan, Tally
+from fuzz.campaign.plan import Plan, Tally
+from fuzz.campaign.workers import open_workers
 from fuzz.compilers import scope_for
 
 
 def coordinator(corpus: Path, mlir_opt: str, seconds: float) -> None:
     compiler, marks = compiler_named(mlir_opt), {0: time.process_time()}
-    plan = Plan(1, None, time.time() + seconds, "random", scope_for([compiler], ()))
+    plan = Plan([compiler], scope_for([compiler], ()), seed=1, deadline=time.time() + seconds)
 
     def mark(tally: Tally) -> None:
         marks.setdefault(tally.cases, time.process_time())
 
     with open_workers(2, None, ()) as workers:
-        outcome = run_campaign(plan, Corpus.open(corpus, create=True), [compiler], workers, mark)
+        summary = run_campaign(plan, Corpus.open(corpus, create=True), workers, mark)
     times = list(marks.values())[1:]
     costs = [later - earlier for earlier, later in pairwise(times)]
-    share = sum(costs) / (2 * outcome.summary.seconds)
-    print(f"the coordinator spends {median(costs) * 1000:.0f} ms a unit (median),")
+    share = sum(costs) / (2 * summary.seconds)
+    print(f"the coordinator spends {median(costs) * 1000:.0f} ms a job (median),")
     print(f"{share:.1%} of a worker's time in all, so it can feed about {1 / share:.0f} workers")
 
 
@@ -52,7 +52,7 @@ def main() -> None:
             result, timing = campaign(next(copies), options.mlir_opt, seconds, *flags)
             return result["cases"], result["cases"] / timing.seconds
 
-        # The same work for both, since units differ widely in their cost a case.
+        # The same work for both, since jobs differ widely in their cost a case.
         (cases, one), (_, two) = run(1, options.time), run(2, options.time / 2)
         print(f"with --time, two workers judge {two / one:.2f}x the cases a second of one")
         one, two = (run(jobs, 1e6, "--cases", cases // 2)[1] for jobs in (1, 2))

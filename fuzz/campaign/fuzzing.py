@@ -89,7 +89,7 @@ class Fuzzing:
     def _grows_the_suite(self) -> bool:
         """A suite takes about a minute to build, and a first run looks for bugs before that."""
         plan = self._plan
-        if self._suite.is_grown:
+        if self._suite.has_begun or plan.ops:
             return True
         if plan.cases:
             return self._tally.cases + self._requested > min(_SUITE_FROM * plan.cases, _SUITE_CASES)

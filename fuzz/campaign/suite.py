@@ -30,7 +30,6 @@ _ENTRIES_A_JOB, _POSTPONED_A_JOB = 1200, 40
 _SUSPICIOUS_A_JOB, _SUSPICIOUS_A_SORT = 24, 4
 # A failing case says little about the code that it reaches, so a passing one is waited for.
 _FAILING_TRIES = 3
-_GROWN = 3000  # entries
 
 
 class Suite:
@@ -38,6 +37,7 @@ class Suite:
         self._plan, self._subject, self._tally = plan, subject, tally
         self._folder = SuiteFolder(corpus, subject.compiler.label)
         self._entries = {} if plan.only_replays else self._folder.read()
+        self.has_begun = bool(self._entries)
         self._unsaved: set[str] = set()
         self._before: dict[str, Entry] = {}  # those that have begun to fail, as they were
         self._reached = set(subject.build.reached or ())
@@ -113,11 +113,6 @@ class Suite:
         return Job(work, self._subject.absorb)
 
     # Growing
-
-    @property
-    def is_grown(self) -> bool:
-        """Whether most of the work of building it is done."""
-        return len(self._entries) >= _GROWN
 
     def covered(self) -> Covered | None:
         """None while nothing may be added: the suite must first show what it reaches."""
