@@ -114,7 +114,6 @@ def show(
         other
         for other in store.findings()
         if other.id != finding.id and other.state is not State.FIXED
-        if other.reproducer.pass_name == finding.reproducer.pass_name
         if group_of(other.reproducer) == group
     )
     if json:

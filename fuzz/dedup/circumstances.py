@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
-from functools import lru_cache
+from functools import cache
 
 from corpus.records import Reproducer
 from fuzz.reduction.step import main_ops, parameters_of
@@ -80,7 +80,7 @@ def read(reproducer: Reproducer) -> Reading:
     return _read(program_text(reproducer), reproducer.rule)
 
 
-@lru_cache(maxsize=8192)
+@cache
 def _read(text: str, rule: str | None) -> Reading:
     try:
         program = lift(parse(text))

@@ -120,6 +120,21 @@ _BY_RULE = {
     "assert_equal_shape.equal": "constant shapes that differ",
     "function.shape-result": "a shape as a function's result",
     "function.shape-argument": "a shape as a function's argument",
+    "function.shape-result": "a shape as a function's result",
+    "types.version": "an operator or attribute that the target's version lacks",
+    "level.shape-length": "a shape longer than the level allows",
+    "window.parameter-length": "a kernel, stride or padding of the wrong length",
+    "block.whole": "a last axis that does not hold whole blocks",
+    "block.scale-shape": "scales that do not match the blocks",
+    "block.size": "a wrong block size",
+    "slice.block-start": "a start inside a block",
+    "transpose.block-axis": "perms that move the axis of blocks",
+    "row_gather.row-count": "a row count below 1",
+    "cast.input-unsigned": "input_unsigned on a type that is no integer",
+    "concat_shape.empty": "an empty operand",
+    "assert_equal_shape.equal": "shapes that differ",
+    "builtin.shapes": "shapes that disagree",
+    "builtin.call": "types that differ from the callee's",
 }
 # By the part of a rule's id after the dot.
 _BY_TOPIC = {

@@ -9,8 +9,10 @@ from corpus.store import Corpus
 from fuzz.dedup.groups import group_of
 from fuzz.dedup.order import items_of
 from fuzz.dedup.priority import priority_of
+from fuzz.reports.faults import fault_of
 from fuzz.reports.titles import title_of
 from oracles.kinds import Kind
+from oracles.spec.rules import RULES
 from tests.corpus.samples import reproducer
 
 OFF_SPEC = "types.combination"
@@ -48,6 +50,10 @@ def found(type, op="abs", kind=Kind.CRASH, note="SIGSEGV", **changes):
 )
 def test_priority_and_title_follow_what_is_unusual(reproducer, priority, title):
     assert (priority_of(reproducer), title_of(reproducer)) == (priority, title)
+
+
+def test_every_rule_that_a_compiler_may_check_has_words_for_a_title():
+    assert [id for id, rule in RULES.items() if not rule.runtime and id in fault_of(id)] == []
 
 
 def test_one_guard_in_a_pass_is_one_group():
