@@ -80,7 +80,10 @@ class Scheduler:
         if self._plan.only_replays:
             return self._unreported()
         return (
-            self._suite.next_job() or self._reduction(Queue.REGRESSIONS) or self._queue.next_job()
+            self._suite.next_job()
+            or self._reduction(Queue.REGRESSIONS)
+            or self._first_diagnostics()
+            or self._queue.next_job()
         )
 
     def overtime_job(self) -> Job | None:
@@ -117,6 +120,10 @@ class Scheduler:
         subject.backlogs[queue].release(failures)
         subject.enqueue(result.unfinished)
         subject.absorb(result.met)
+
+    def _first_diagnostics(self) -> Job | None:
+        """Even the shortest run leaves `export` something."""
+        return None if any(each.diagnostics for each in self._subjects) else self._diagnostics()
 
     def _diagnostics(self) -> Job | None:
         subject = max(self._subjects, key=lambda subject: len(subject.refusals))
