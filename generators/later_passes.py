@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
 from generators.choices import Choices
-from oracles.passes import BUFFERIZE, TABLE, TOSA_LOWERINGS, Level, Role, row_of
+from oracles.passes import BUFFERIZE, CANONICALIZE, TABLE, TOSA_LOWERINGS, Level, Role, row_of
 
 Step: TypeAlias = tuple[str, str]  # a pass's name and options
 
@@ -68,6 +68,9 @@ def draw(choices: Choices, offered: Collection[str], only: Sequence[Step] = ()) 
 
     steps = [(name, row_of(name).needs) for name in TOSA_LOWERINGS]
     reached = Level.TENSORS
+    cleans_up = not only and CANONICALIZE in offered and choices.percent(25)
+    if cleans_up and len(placed) > 1:  # as compilers do between their passes
+        placed.insert(-1, (placed[-2][0], (CANONICALIZE, "")))
     for level, (name, options) in placed:
         steps += [_with_options(lowering, choices) for lowering in _route(reached, level)]
         steps.append((name, options) if options else _with_options(name, choices))

@@ -167,9 +167,10 @@ def _lower_once(observations: list[Observation], backend: Backend) -> dict[int, 
         for seen in group:
             if isinstance(outcome := outcomes[seen.text], Accepted):
                 lowered[id(seen)] = outcome.output
-            else:
-                said = outcome.message if isinstance(outcome, Rejected) else ""
-                seen.unchecked[Unchecked.NOT_LOWERED] = said
+            elif isinstance(outcome, Rejected) and outcome.message:
+                seen.compiled, seen.unchecked[Unchecked.NOT_LOWERED] = outcome, outcome.message
+            elif outcome:
+                seen.compiled, seen.unchecked[Unchecked.FAILS_ANYWAY] = outcome, ""
     return lowered
 
 

@@ -234,6 +234,8 @@ _LATER = {
     "arith-int-range-narrowing": _at(
         SCF, _values("int-bitwidths-supported", "8,16,32 32", or_default=False), weight=2
     ),
+    # Early, it leaves valid loops whose bounds no pass can see through.
+    "convert-arith-to-llvm": Row((PARALLEL, SCF), weight=2),
     "convert-math-to-funcs": Row((SCF,), options=(("convert-ctlz",),)),
     "math-expand-ops": Row(
         (SCF,), lossy="^$|tanh|pow", options=(("ops=ceil,ctlz,roundeven,rsqrt",),)
