@@ -12,6 +12,7 @@ from ir.program import Op, Program
 from ir.spelling import lift
 from ir.types import Tensor
 from oracles import harness
+from oracles.approximations import TOLERANCE, can_compare_roughly, roughly
 from oracles.case import Case, Execution, Observation
 from oracles.driver.alone import Backend
 from oracles.driver.outcomes import Accepted
@@ -75,12 +76,15 @@ def compare_all(observations: Iterable[Observation], backend: Backend) -> None:
         elif not can_run(seen.compiler):
             seen.unchecked[Unchecked.NO_RUNNER] = ""
         elif runs := _callable_runs(seen, expectations):
+            if name := lossy_pass(case.pipeline):
+                seen.unchecked[Unchecked.LOSSY] = f"{name}, held only to within {TOLERANCE:.0%}"
+                runs = list(map(roughly, runs))
             subjects.append(Subject(seen, output, runs))
     execute_all(subjects, backend)
 
 
 def _why_not_comparable(seen: Observation) -> _Reason | None:
-    if name := lossy_pass(seen.case.pipeline):
+    if (name := lossy_pass(seen.case.pipeline)) and not can_compare_roughly(seen.case):
         return Unchecked.LOSSY, name
     if not has_one_meaning(seen.verdict):
         first = min(seen.verdict.violations, key=lambda violation: is_tolerated(violation.rule))

@@ -44,6 +44,7 @@ class Row:
     nested: bool = False  # goes inside func.func, unless the user says otherwise
     # It changes values or signatures by design, if this pattern is found in its options.
     lossy: str | None = None
+    approximates: bool = False  # all that it loses is the accuracy of floats
     needs: str = ""  # options without which its output cannot be run
     options: tuple[tuple[str, ...], ...] = ()  # worth trying: one from each group, "" for none
     weight: int = 1  # how often it is drawn as a later pass; 0 for never
@@ -79,7 +80,7 @@ def _at(level: Level, *options: tuple[str, ...], weight: int = 1, needs: str = "
 _TOOL = Row(role=Role.TOOL, lossy=_ALWAYS, weight=0)
 _RETYPES = Row(nested=True, lossy=_ALWAYS)
 _PACKAGED_LOWERING = Row((TOSA,), TENSORS, Role.LOWERING, weight=0, packaged=True)
-_INEXACT = Row(_LOOPS, lossy=_ALWAYS, weight=0)
+_INEXACT = Row(_LOOPS, lossy=_ALWAYS, approximates=True, weight=0)
 
 # In the order in which a compiler would run them.
 _ON_TOSA = {
@@ -238,12 +239,15 @@ _LATER = {
     "convert-arith-to-llvm": Row((PARALLEL, SCF), weight=2),
     "convert-math-to-funcs": Row((SCF,), options=(("convert-ctlz",),)),
     "math-expand-ops": Row(
-        (SCF,), lossy="^$|tanh|pow", options=(("ops=ceil,ctlz,roundeven,rsqrt",),)
+        (SCF,),
+        lossy="^$|tanh|pow",
+        approximates=True,
+        options=(("ops=ceil,ctlz,roundeven,rsqrt",),),
     ),
     "test-expand-math": _INEXACT,
     "test-math-polynomial-approximation": _INEXACT,
     "test-math-algebraic-simplification": _INEXACT,
-    "arith-emulate-wide-int": _INEXACT,
+    "arith-emulate-wide-int": Row(_LOOPS, lossy=_ALWAYS, weight=0),
     "buffer-results-to-out-params": Row((BUFFERS,), lossy=_ALWAYS, weight=0),
 }
 

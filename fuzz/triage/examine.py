@@ -11,8 +11,8 @@ from fuzz.reduction.reducer import FailingCase, with_failing_inputs
 from fuzz.reduction.resizing import shrunk
 from fuzz.reduction.step import main_ops
 from fuzz.triage.forms import INPUT_ATTEMPTS, plain_form, printing_form
-from fuzz.triage.pieces import pieces_of
-from fuzz.triage.piecewise import Piecewise
+from fuzz.triage.pieces import made_up, pieces_of
+from fuzz.triage.piecewise import SECONDS_A_PIECE, Piecewise
 from fuzz.triage.screen import Change, Screen
 from fuzz.triage.sources import Source, read_source
 from fuzz.triage.stages import Piped, with_room
@@ -21,6 +21,7 @@ from fuzz.triage.weights import unwrapped
 from ir.elided import elided_type
 from ir.parser import ParseError
 from ir.program import Program, walk
+from ir.types import Tensor
 from oracles.case import Case, Observation
 from oracles.checks import crash, diagnose
 from oracles.dismissals import UNCHECKED_REQUIRE, dismissal
@@ -31,13 +32,16 @@ from oracles.driver.passes import Invocation
 from oracles.kinds import Kind
 from oracles.meaning import functions_of
 from oracles.observe import observe, prepare
+from oracles.samples import is_float
 from oracles.sizes import is_tiny
 from oracles.spec.printing import returning_prints
 from oracles.spec.rules import Effect
+from oracles.spec.shapes import least_count
 from oracles.unchecked import Unchecked
 
 _FEW_OPERATORS = 64  # With more, a program is taken for a model.
 _LONG_TEXT = 1 << 18
+_MOST_ELEMENTS_AT_ONCE = 1 << 25
 # These hold whatever the text means, so they count even for a text that was not understood.
 _EVIDENT_KINDS = (Kind.CRASH, Kind.HANG, Kind.INVALID_OUTPUT)
 
@@ -66,8 +70,8 @@ def examine(
     if failing and (failing[1].kind in _EVIDENT_KINDS or not failing[1].in_pipeline):
         return Found(failing)
     found = examiner.in_pieces(plain)
-    if not found and has_few and not is_small:
-        found = examiner.at_small_sizes(plain)
+    if not found and not is_small:
+        found = examiner.end_to_end(plain) or (examiner.at_small_sizes(plain) if has_few else None)
     return found or (Found(failing) if failing else None)
 
 
@@ -118,6 +122,24 @@ class _Examiner:
         )
         return Found(found.failing, self.source.place_of(found.op)) if found else None
 
+    def end_to_end(self, plain: Case) -> Found | None:
+        """Finds what a pass gets wrong between pieces, where float error does not hide it all."""
+        functions = functions_of(plain.program)[:1]
+        pieces = [piece for function in functions for piece in pieces_of(Body(function))]
+        if len(pieces) < 2 or not _is_worth_running_whole(plain.program):
+            return None
+        arguments = functions[0].regions[0].arguments
+        inputs = {value.name: data for value in arguments if (data := made_up(value))}
+        case = replace(plain, inputs={**inputs, **plain.inputs}, attempts=1)
+        backend = Alone(with_room(self.compiler, self.source.text, SECONDS_A_PIECE * len(pieces)))
+        for trial in self._open:
+            (seen,) = observe([trial.on(case)], backend, expect_accepted=True)
+            if (failing := self._failure(seen)) and failing[1].kind is Kind.WRONG_RESULT:
+                return Found(failing)
+            if seen and isinstance(seen.reread, Accepted) and not seen.unchecked:
+                self.record.check(trial, COMPARED)
+        return None
+
     def at_small_sizes(self, plain: Case) -> Found | None:
         """Extreme inputs are only tried on small tensors."""
         small = replace(shrunk(replace(plain, inputs={})), attempts=INPUT_ATTEMPTS)
@@ -138,7 +160,9 @@ class _Examiner:
 
     def _observe(self, case: Case) -> Observation | None:
         compiler = (
-            self.compiler if self.is_small else with_room(self.compiler, self.source.text, 20)
+            self.compiler
+            if self.is_small
+            else with_room(self.compiler, self.source.text, SECONDS_A_PIECE)
         )
         return observe([case], Alone(compiler))[0]
 
@@ -172,7 +196,7 @@ class _Examiner:
     def _while_printing(self, trials: Sequence[Trial]) -> Iterator[FailingCase]:
         for trial in trials:
             form = printing_form(self.source, trial.piped.entry) if trial in self._open else None
-            seen = self._observe(trial.on(form)) if form and self.is_small else None
+            seen = self._observe(trial.on(form)) if form and is_tiny(form.program) else None
             if (failing := self._failure(seen)) and failing[1].kind is Kind.WRONG_RESULT:
                 yield failing
             elif seen and seen.execution:
@@ -230,6 +254,10 @@ class _Examiner:
             self.record.skip(trial, Unchecked.REFUSED, refusal.message)
             if not trial.is_given:  # It may take the other operators.
                 self._open[trial] = {Unchecked.REFUSED: refusal.message}
+        elif isinstance(seen.reread, Accepted) and not (
+            seen.unchecked or seen.interpretation or seen.execution
+        ):
+            self.record.check(trial, UNCHANGED)
         elif isinstance(seen.reread, Accepted):
             self._note_compiled(trial, seen.unchecked)
         else:
@@ -250,6 +278,15 @@ class _Examiner:
         if seen and isinstance(seen.verified, Rejected):
             self.record.refusal = self.record.refusal or seen.verified.message
         self.record.skip(None, Unchecked.NOT_COMPILED, _why_not_compiled(seen))
+
+
+def _is_worth_running_whole(program: Program) -> bool:
+    """Compiled code frees nothing, so all of its tensors must fit in memory at once."""
+    results = [value.type for op in main_ops(program) for value in op.results]
+    tensors = [type for type in results if isinstance(type, Tensor)]
+    is_exact = not any(is_float(type.element) for type in tensors)
+    fits = sum(least_count(type.shape) for type in tensors) <= _MOST_ELEMENTS_AT_ONCE
+    return is_tiny(program) or (is_exact and fits)
 
 
 def _why_not_compiled(seen: Observation | None) -> str:

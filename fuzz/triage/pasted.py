@@ -38,7 +38,7 @@ _RUNS_COMPILER = re.compile(rf"{TOOL} (?!.*<<)")
 _LOG = re.compile(
     r"PLEASE submit|Stack dump|^\s*#\d+ +0x|Program arguments:|\b(?:error|note|warning): "
     r"|Assertion .* failed|[Ss]egmentation fault|Aborted|LLVM ERROR|UNREACHABLE|^==\d+=="
-    r"|Memref base@|LLVM version"
+    r"|Memref base@|LLVM version|^[][(), ]*-?(?:\d|nan|inf)[][(), \d.e+naif-]*$"
 )
 _QUOTES_IR = "note: see current operation:"
 _CARET = re.compile(r"\s*\^~*\s*")

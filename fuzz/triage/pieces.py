@@ -150,14 +150,14 @@ class Trace:
 
     def _value_of(self, value: Value) -> Result | None:
         if value.name not in self._values:
-            data = self._inputs.get(value.name) or _made_up(value)
+            data = self._inputs.get(value.name) or made_up(value)
             with suppress(EvaluationError):
                 if data:
                     self._values[value.name] = Result.of(data)
         return self._values.get(value.name)
 
 
-def _made_up(value: Value) -> Dense | None:
+def made_up(value: Value) -> Dense | None:
     """A dynamic size is most often a batch, so it is 1."""
     shape, element = value.type if isinstance(value.type, Tensor) else ((), str(value.type))
     if shape is None or describe(element).kind == "other" or least_count(shape) > MOST_ELEMENTS:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from fuzz.reduction.reducer import FailingCase, with_failing_inputs
@@ -17,16 +17,15 @@ from oracles.checks import wrong_execution, wrong_result
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Accepted, Rejected
-from oracles.meaning import functions_of
+from oracles.meaning import functions_of, lossy_pass
 from oracles.observe import observe
+from oracles.passes import row_of
 from oracles.sizes import is_tiny
 from oracles.spec.interpreter import EvaluationError, Malformed, Unpredictable
 from oracles.unchecked import Unchecked
 
-_SECONDS_A_PIECE = 60  # Lowered to plain loops, one large convolution takes several.
+SECONDS_A_PIECE = 20  # Lowered to plain loops, one large convolution takes several.
 _TOO_LARGE = re.compile(r"more than \d+ elements")
-# With these, fewer operators would fare no better.
-_FINAL = {Unchecked.LOSSY, Unchecked.NO_RUNNER}
 
 
 class Difference(NamedTuple):
@@ -38,6 +37,7 @@ class Difference(NamedTuple):
 class Piecewise:
     compiler: Compiler
     record: Record
+    _hopeless: set[Trial] = field(default_factory=set)
 
     def first_difference(
         self, program: Program, trials: Sequence[Trial], inputs: Mapping[str, Dense]
@@ -46,6 +46,8 @@ class Piecewise:
         for number, function in enumerate(functions_of(program)):
             trace = Trace(program, function, {} if number else inputs)
             for piece in trace:
+                if not (trials := [trial for trial in trials if trial not in self._hopeless]):
+                    return None
                 if found := self._compare(trace, piece, trials):
                     return found
         return None
@@ -64,10 +66,12 @@ class Piecewise:
                     left[trial] = reasons
                 else:
                     self.record.check(trial, COMPARED_IN_PIECES)
-        retried = [trial for trial, reasons in left.items() if _FINAL.isdisjoint(reasons)]
-        for trial in left if len(piece.indices) == 1 else left.keys() - retried:
-            for reason, detail in left[trial].items():
-                self.record.skip(trial, reason, detail)
+        self._hopeless.update(trial for trial in left if _is_hopeless(trial, left[trial]))
+        retried = [trial for trial in left if trial not in self._hopeless]
+        for trial, reasons in left.items():
+            for reason, detail in reasons.items():
+                if len(piece.indices) == 1 or trial in self._hopeless:
+                    self.record.skip(trial, reason, detail)
         if len(piece.indices) == 1:
             is_too_large = any(Unchecked.TOO_LARGE in reasons for reasons in left.values())
             return self._at_small_sizes(trace.case(piece), retried) if is_too_large else None
@@ -84,7 +88,7 @@ class Piecewise:
         return Piecewise(self.compiler, Record()).first_difference(smaller.program, trials, {})
 
     def _observe(self, case: Case, trials: Sequence[Trial]) -> list[Observation | None]:
-        seconds = 0 if is_tiny(case.program) else _SECONDS_A_PIECE
+        seconds = 0 if is_tiny(case.program) else SECONDS_A_PIECE
         backend = Batch(with_room(self.compiler, seconds=seconds), chunk_size=1)
         return observe([trial.on(case) for trial in trials], backend, expect_accepted=True)
 
@@ -94,6 +98,12 @@ class Piecewise:
             if failing := _wrong(self._observe(trace.case(start), [trial])[0]):
                 return Difference(failing, trace.body.ops[start.own[-1]])
         return Difference(whole, trace.body.ops[piece.own[-1]])
+
+
+def _is_hopeless(trial: Trial, reasons: Mapping[Unchecked, str]) -> bool:
+    """Whether no piece would fare better, however small."""
+    name = lossy_pass(trial.piped.joined.pipeline)
+    return Unchecked.NO_RUNNER in reasons or (name is not None and not row_of(name).approximates)
 
 
 def _wrong(seen: Observation | None) -> FailingCase | None:

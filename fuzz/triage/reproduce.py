@@ -15,7 +15,7 @@ from fuzz.triage.examine import Found, examine
 from fuzz.triage.inputs import BugReport
 from fuzz.triage.sources import read_source
 from fuzz.triage.stages import pipelines_for, with_room
-from fuzz.triage.trials import COMPARED, COMPARED_IN_PIECES, Record, trials_of
+from fuzz.triage.trials import COMPARED, COMPARED_IN_PIECES, UNCHANGED, Record, trials_of
 from ir.errors import InputError
 from ir.parser import ParseError, parse, split_chunks
 from oracles.driver.alone import Alone
@@ -115,7 +115,9 @@ def _remark(compiler: Compiler, record: Record, is_complete: bool) -> str:
         return f"not everything could be checked on {compiler.name}"
     if record.checked.keys() & {COMPARED, COMPARED_IN_PIECES}:
         return f"{compiler.name} handles it without fault, and its results were compared"
-    return f"{compiler.name} accepts it, and does not change what it computes"
+    if UNCHANGED in record.checked:
+        return f"{compiler.name} handles it without fault: compared with the input, nothing changed"
+    return f"{compiler.name} accepts it"
 
 
 def _reproducers(failing: FailingCase, compiler: Compiler) -> list[Reproducer]:
@@ -164,5 +166,5 @@ def _cut_down(failing: FailingCase, compiler: Compiler) -> FailingCase:
     deadline = time.time() + _REDUCTION_SECONDS
     reducer = Reducer(failing[0].compiler, deadline, False, gives_up=False, budget=_CRASH_BUDGET)
     ((seen, failure),) = reducer.reduce([failing], Phase.BULK)
-    again = failure_of(seen.case, Alone(compiler))
+    again = failure_of(seen.case, Alone(compiler)) if is_tiny(seen.case.program) else None
     return again if again and is_same_failure(again[1], failure) else (seen, failure)

@@ -81,6 +81,11 @@ class Record:
         _add(self.checked.setdefault(how, []), trial.name)
 
     def skip(self, trial: Trial | None, reason: Unchecked, detail: str = "") -> None:
+        if reason is Unchecked.INVALID_INPUT and any(
+            known is Unchecked.UNPREDICTABLE and said.startswith(detail)
+            for known, said in self.unchecked
+        ):
+            return
         names = self.unchecked.setdefault((reason, detail), [])
         if trial:
             _add(names, trial.name)

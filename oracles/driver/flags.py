@@ -62,7 +62,7 @@ _DANGEROUS_PASS = re.compile(
 _DANGEROUS_OPTION = re.compile(r"(^|-)(file|filename|paths?|dir|library|dump|pipelines?)(-|$)")
 _HARMLESS_TEXT_OPTION = re.compile(
     r"profiles?|extensions?|level|(dis|en)able-patterns|(filter-|allowed-)dialects|dialect-filter"
-    r"|analysis-heuristic|.*-type-conversion|(source|extra|target)-types?|exclude"
+    r"|analysis-heuristic|.*-type-conversion|(source|extra|target)-types?|exclude|ops"
 )
 _OPTION_CHARACTERS = re.compile(r"""[\w\s=,.+{}"'-]*""")
 _OPTION = re.compile(r"([^\s=]+)(?:=(\S*))?")

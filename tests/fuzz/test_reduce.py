@@ -5,11 +5,11 @@ import subprocess
 import numpy as np
 import pytest
 
+from benchmarks.mobilenet import illegal_operator, mobilenet
 from fuzz.triage.seeds import read_seeds
 from ir.program import walk
 from oracles.sizes import is_tiny
 from oracles.spec.verifier import verify
-from tests.fuzz.models import illegal_operator, mobilenet
 
 PIPELINE = "--tosa-to-linalg-pipeline"
 CHAIN = """\

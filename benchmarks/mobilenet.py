@@ -1,6 +1,13 @@
 """Networks in the shape of MobileNetV2, with 3.4 million weights at the full size."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import numpy as np
+
+Shape = tuple[int, ...]
+Value = tuple[str, Shape, str]  # its name, its shape and its element type
+Array = np.ndarray[Any, np.dtype[Any]]
 
 # Each stage's expansion, channels, blocks and first stride.
 STAGES = [
@@ -15,20 +22,28 @@ STAGES = [
 DTYPES = {"f32": "<f4", "i8": "i1", "i32": "<i4"}
 
 
-def tensor(shape, element):
+def tensor(shape: Shape, element: str) -> str:
     return f"tensor<{''.join(f'{size}x' for size in shape)}{element}>"
 
 
 class Network:
     """`weights` is "inline", "resource" or "elided"."""
 
-    def __init__(self, element, weights, side):
+    def __init__(self, element: str, weights: str, side: int) -> None:
         self.element, self.weights = element, weights
-        self.lines, self.blobs, self.locations = [], [], []
+        self.lines, self.blobs, self.locations = list[str](), list[str](), list[str]()
         self.random = np.random.default_rng(0)
-        self.input = "%image", (1, side, side, 3), element
+        self.input: Value = "%image", (1, side, side, 3), element
 
-    def op(self, name, operands, shape, element=None, attributes="", label=None):
+    def op(
+        self,
+        name: str,
+        operands: Sequence[Value],
+        shape: Shape,
+        element: str = "",
+        attributes: str = "",
+        label: str = "",
+    ) -> Value:
         number, element = len(self.lines), element or self.element
         names = ", ".join(value[0] for value in operands)
         types = ", ".join(self.type_of(value) for value in operands)
@@ -41,22 +56,22 @@ class Network:
         return result
 
     @staticmethod
-    def type_of(value):
+    def type_of(value: Value) -> str:
         _, shape, element = value
         return f"!tosa.shape<{shape[0]}>" if element == "index" else tensor(shape, element)
 
-    def literal(self, text, shape, element):
+    def literal(self, text: str, shape: Shape, element: str) -> Value:
         name = "const_shape" if element == "index" else "const"
         data = f"values = {text} : {tensor(shape, element)}"
         return self.op(name, [], shape, element, data)
 
-    def scalar(self, value, element):
+    def scalar(self, value: object, element: str) -> Value:
         return self.literal(f"dense<{value}>", (1,), element)
 
-    def sizes(self, *values):
+    def sizes(self, *values: int) -> Value:
         return self.literal(f"dense<{list(values)}>", (len(values),), "index")
 
-    def data(self, values, element):
+    def data(self, values: Array, element: str) -> Value:
         data = values.astype(DTYPES[element]).tobytes().hex()
         text = f'dense<"0x{data}">'
         if self.weights == "elided":
@@ -66,7 +81,15 @@ class Network:
             self.blobs.append(f'      w{len(self.blobs)}: "0x04000000{data}"')
         return self.literal(text, values.shape, element)
 
-    def layer(self, x, channels, kernel=1, stride=1, depthwise=False, clamped=True):
+    def layer(
+        self,
+        x: Value,
+        channels: int,
+        kernel: int = 1,
+        stride: int = 1,
+        depthwise: bool = False,
+        clamped: bool = True,
+    ) -> Value:
         _, (_, side, _, inputs), _ = x
         shape = (kernel, kernel, inputs, 1) if depthwise else (channels, kernel, kernel, inputs)
         terms = kernel * kernel * (1 if depthwise else inputs)
@@ -91,7 +114,7 @@ class Network:
         bounds = f"min_val = {low} : {self.element}, max_val = {high} : {self.element}"
         return self.op("clamp", [y], shape, attributes=bounds) if clamped else y
 
-    def rescale(self, x, shift):
+    def rescale(self, x: Value, shift: int) -> Value:
         channels = x[1][-1]
         multiplier = self.data(self.random.integers(2**30, 2**31, channels), "i32")
         shifts = self.data(self.random.integers(shift, shift + 2, channels), "i8")
@@ -102,14 +125,14 @@ class Network:
         operands = [x, multiplier, shifts, self.scalar(0, "i32"), self.scalar(0, "i8")]
         return self.op("rescale", operands, x[1], "i8", attributes)
 
-    def residual(self, x, y):
+    def residual(self, x: Value, y: Value) -> Value:
         if self.element == "f32":
             return self.op("add", [x, y], x[1])
         wide = [self.op("cast", [each], x[1], "i32") for each in (x, y)]
         total = self.op("add", wide, x[1], "i32")
         return self.op("cast", [total], x[1])
 
-    def text(self, result):
+    def text(self, result: Value) -> str:
         name, type = result[0], self.type_of(result)
         blobs = ",\n".join(self.blobs)
         trailer = f"{{-#\n  dialect_resources: {{\n    builtin: {{\n{blobs}\n    }}\n  }}\n#-}}\n"
@@ -121,7 +144,14 @@ class Network:
         )
 
 
-def mobilenet(element="f32", weights="inline", middle=None, side=224, stages=STAGES, repeats=1):
+def mobilenet(
+    element: str = "f32",
+    weights: str = "inline",
+    middle: Callable[[Network, Value], Value] | None = None,
+    side: int = 224,
+    stages: Sequence[Shape] = STAGES,
+    repeats: int = 1,
+) -> str:
     """`middle` puts operators halfway through. `repeats` multiplies the number of blocks."""
     net = Network(element, weights, side)
     x = net.layer(net.input, 32, kernel=3, stride=2)
@@ -139,7 +169,7 @@ def mobilenet(element="f32", weights="inline", middle=None, side=224, stages=STA
     return net.text(x)
 
 
-def fold_bug(net, x):
+def fold_bug(net: Network, x: Value) -> Value:
     """Release 22 folds a cast of true to -1.0, and two negations of an i8 to nothing."""
     if net.element == "f32":
         true = net.literal("dense<true>", (1, 1, 1, 1), "i1")
@@ -149,7 +179,7 @@ def fold_bug(net, x):
     return net.op("negate", [once, zero, zero], x[1], label="culprit")
 
 
-def lowering_bug(net, x):
+def lowering_bug(net: Network, x: Value) -> Value:
     """Release 22 starts a maximum from the least finite float, and misplaces a resize's edge."""
     if net.element == "f32":
         least, shape = net.literal("dense<0xFF800000>", (1,) * 4, "f32"), (*x[1][:3], 1)
@@ -162,7 +192,7 @@ def lowering_bug(net, x):
     return net.rescale(wide, shift=33)
 
 
-def illegal_operator(net, x):
+def illegal_operator(net: Network, x: Value) -> Value:
     """No lowering takes it."""
     attributes = 'operator_name = "op", domain_name = "board", implementation_attrs = ""'
     return net.op("custom", [x], x[1], attributes=attributes, label="culprit")
