@@ -18,11 +18,13 @@ from ir.chunks import split_chunks
 from ir.errors import InputError
 from ir.parser import parse
 from ir.printer import print_type
-from ir.spelling import lift
+from ir.program import Program
+from ir.spelling import NEWEST, lift, written_for
+from oracles.spec.folding import verify_with_constants
 from oracles.spec.interpreter import EvaluationError, Result, evaluate, first_difference
 from oracles.spec.rules import Layer
-from oracles.spec.target import DEFAULT_TARGET, Version, widest
-from oracles.spec.verifier import Verdict, verify
+from oracles.spec.target import Version, widest
+from oracles.spec.verifier import Verdict, verify, version_for
 
 
 def cases(path: Path) -> list[dict[str, Any]]:
@@ -34,8 +36,14 @@ def rules_in(verdict: Verdict) -> str:
     return "; ".join(found or verdict.unknown)
 
 
+def checked(written: Program) -> Verdict:
+    """As `tosafuzz check` judges it with no options."""
+    program, release = lift(written), written_for(written) or NEWEST
+    return verify_with_constants(program, widest(version_for(program, release), release))
+
+
 def verdict_fault(case: dict[str, Any]) -> str | None:
-    verdict = verify(lift(parse(case["mlir"])))
+    verdict = checked(parse(case["mlir"]))
     if verdict.answer == ("valid" if case["valid"] else "invalid"):
         return None
     return f"{verdict.answer} {rules_in(verdict)}"
@@ -43,7 +51,7 @@ def verdict_fault(case: dict[str, Any]) -> str | None:
 
 def value_fault(case: dict[str, Any]) -> str | None:
     """The labels are one legal answer, so they must lie within the interpreter's bounds."""
-    results = evaluate(lift(parse(case["mlir"])))
+    results = evaluate(lift(parse(case["mlir"])), version=Version.V1_0)
     types = [print_type(result.type) for result in results]
     if types != [label["type"] for label in case["expected"]]:
         return f"the results are {types}"
@@ -80,7 +88,7 @@ def is_read_by(mlir_opt: Path, text: str) -> bool:
 
 def outcomes(path: Path, mlir_opt: Path | None) -> Iterator[tuple[str, str | None]]:
     """What became of each chunk of a test file, with the details if it is an exception."""
-    release = int(path.parent.name) if path.parent.name.isdigit() else DEFAULT_TARGET.release
+    release = int(path.parent.name) if path.parent.name.isdigit() else NEWEST
     for line, text in split_chunks(path.read_text()):
         where = f"{path.parent.name}/{path.name}:{line}"
         try:
@@ -106,6 +114,14 @@ def outcomes(path: Path, mlir_opt: Path | None) -> Iterator[tuple[str, str | Non
             yield ("invalid, rejected" if verdict.violations else "invalid, unknown"), None
 
 
+def answer(text: str) -> str:
+    try:
+        program = parse(text)
+    except InputError:
+        return "not read"
+    return checked(program).answer if program.ops else "empty"
+
+
 def survey(folder: Path, mlir_opt: Path | None) -> None:
     for path in sorted(folder.glob("upstream/*/*.mlir")):
         counts: Counter[str] = Counter()
@@ -115,6 +131,14 @@ def survey(folder: Path, mlir_opt: Path | None) -> None:
                 print(f"  {outcome} {details}")
         totals = "; ".join(f"{count} {outcome}" for outcome, count in counts.most_common())
         print(f"{path.parent.name}/{path.name}: {totals}")
+    for release in sorted(folder.glob("upstream/*/")):
+        texts = [
+            text for path in release.glob("*.mlir") for _, text in split_chunks(path.read_text())
+        ]
+        counts = Counter(map(answer, texts))
+        print(
+            f"check on {release.name}: {', '.join(f'{n} {what}' for what, n in counts.most_common())}"
+        )
 
 
 def main() -> int:

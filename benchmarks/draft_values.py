@@ -6,16 +6,15 @@ FOLDER holds `tosa-opt` and `tosa_reference_model`, as `tosa_tools/bin` in PyPI'
 """
 
 import argparse
-import json
 import subprocess
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
+from reference_model import run_model
 
 from generators.choices import seeded
 from generators.programs import generate_many, scope_of
@@ -34,15 +33,7 @@ from oracles.spec.target import DEFAULT_TARGET, Version
 from oracles.spec.verifier import verify
 
 _STYLE = replace(VALID, lengths=(1,), long=0, constant=100)
-_SERIALIZE = (
-    f"--tosa-attach-target=specification_version={Version.DRAFT}",
-    "--tosa-serialize=tosa-flatbuffer-filename=graph.tosa",
-)
 _PATIENCE = 40  # programs made for each one that is wanted
-
-
-class NotRun(Exception):
-    pass
 
 
 def programs(name: str, count: int) -> Iterator[tuple[Program, tuple[Result, ...]]]:
@@ -58,36 +49,7 @@ def programs(name: str, count: int) -> Iterator[tuple[Program, tuple[Result, ...
                 yield program, results
 
 
-def reference_results(tools: Path, program: Program, like: Sequence[Result]) -> list[Result]:
-    with TemporaryDirectory() as name:
-        folder, outputs = Path(name), [f"TosaOutput_{at}" for at in range(len(like))]
-        description = {
-            "tosa_file": "graph.tosa",
-            "ifm_name": [],
-            "ifm_file": [],
-            "ofm_name": outputs,
-            "ofm_file": [f"{output}.npy" for output in outputs],
-        }
-        (folder / "desc.json").write_text(json.dumps(description))
-        text = print_program(program).replace("@f(", "@main(")
-        steps = ("tosa-opt", _SERIALIZE), ("tosa_reference_model", ("--test_desc=desc.json",))
-        for tool, flags in steps:
-            # With no PATH, the model does not start a debugger when it fails.
-            done = subprocess.run(
-                [tools / tool, *flags],
-                input=text.encode(),
-                cwd=folder,
-                env={"PATH": ""},
-                capture_output=True,
-                check=False,
-            )
-            if done.returncode:
-                raise NotRun(f"refused by {tool}")
-        return [_read(folder / f"{at}.npy", each) for at, each in zip(outputs, like, strict=True)]
-
-
-def _read(file: Path, like: Result) -> Result:
-    array = np.load(file)
+def _read(array: np.ndarray, like: Result) -> Result:
     if like.is_float and array.dtype.kind != "f":
         # A type that NumPy lacks comes as packed bits.
         element, width = like.type.element, describe(like.type.element).bits
@@ -99,9 +61,9 @@ def _read(file: Path, like: Result) -> Result:
 
 def outcome(tools: Path, program: Program, expected: Sequence[Result]) -> str:
     try:
-        actual = reference_results(tools, program, expected)
-    except NotRun as error:
-        return str(error)
+        actual = list(map(_read, run_model(program, (), len(expected), tools), expected))
+    except subprocess.CalledProcessError:
+        return "not taken"
     if difference := first_difference(expected, actual):
         print(f"// {difference}\n{print_program(program)}")
         return "DIFFERENT"

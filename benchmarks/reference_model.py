@@ -2,14 +2,16 @@
 
     python benchmarks/reference_model.py CORPUS FOLDER
 
-FOLDER holds `tosa-translate` and `tosa_reference_model`, from PyPI's tosa-tools. They take only
-programs that conform to the spec. Exits with 1 if the model does not give what tosafuzz expected.
+FOLDER holds `tosa-opt` and `tosa_reference_model`, as `tosa_tools/bin` of PyPI's tosa-tools does.
+They take only programs that conform to the spec. Exits with 1 if the model does not give what
+tosafuzz expected.
 """
 
 import argparse
 import json
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -22,11 +24,17 @@ from fuzz.reports.titles import title_of
 from fuzz.triage.arguments import read_literal
 from ir.parser import parse
 from ir.printer import print_program
+from ir.program import Program
 from ir.spelling import lift
 from oracles.kinds import Kind
 from oracles.spec.interpreter import Result
+from oracles.spec.target import Version
 
 NUMPY_TYPES = {"i1": "bool", "i8": "int8", "i16": "int16", "i32": "int32", "f16": "f2", "f32": "f4"}
+SERIALIZE = (
+    f"--tosa-attach-target=specification_version={Version.DRAFT}",
+    "--tosa-serialize=tosa-flatbuffer-filename=case.tosa",
+)
 DISAGREES = "DISAGREES"
 
 
@@ -35,22 +43,32 @@ def array(literal: str) -> np.ndarray:
     return Result.of(dense).values.astype(NUMPY_TYPES[dense.type.element])
 
 
-def reference_results(reproducer: Reproducer, tools: Path, folder: Path) -> list[np.ndarray]:
-    assert reproducer.difference
-    program = print_program(lift(parse(program_text(reproducer)))).replace("@f(", "@main(")
-    (folder / "case.mlir").write_text(program)
-    inputs = [f"TosaInput_{index}" for index in range(len(reproducer.difference.inputs))]
-    outputs = [f"TosaOutput_{index}" for index in range(len(reproducer.difference.expected))]
-    for name, literal in zip(inputs, reproducer.difference.inputs, strict=True):
-        np.save(folder / name, array(literal))
+def run_model(
+    program: Program, arguments: Sequence[np.ndarray], result_count: int, tools: Path
+) -> list[np.ndarray]:
+    """Raises CalledProcessError if a tool refuses the program."""
+    with tempfile.TemporaryDirectory() as folder:
+        return _run_in(Path(folder), program, arguments, result_count, tools)
+
+
+def _run_in(
+    folder: Path, program: Program, arguments: Sequence[np.ndarray], result_count: int, tools: Path
+) -> list[np.ndarray]:
+    (folder / "case.mlir").write_text(print_program(program).replace("@f(", "@main("))
+    inputs = [f"TosaInput_{index}" for index in range(len(arguments))]
+    outputs = [f"TosaOutput_{index}" for index in range(result_count)]
+    for name, argument in zip(inputs, arguments, strict=True):
+        np.save(folder / name, argument)
     test = {"tosa_file": "case.tosa", "ifm_name": inputs, "ofm_name": outputs}
     test |= {f"{side}_file": [f"{n}.npy" for n in test[f"{side}_name"]] for side in ("ifm", "ofm")}
     (folder / "test.json").write_text(json.dumps(test))
-    for tool, *arguments in (
-        ["tosa-translate", "--serialize", "case.mlir", "-o", "case.tosa"],
+    for tool, *flags in (
+        ["tosa-opt", "case.mlir", *SERIALIZE],
         ["tosa_reference_model", "--test_desc", "./test.json"],
     ):
-        subprocess.run([tools / tool, *arguments], cwd=folder, check=True, capture_output=True)
+        # With no PATH, the model does not start a debugger when it fails.
+        command = [tools / tool, *flags]
+        subprocess.run(command, cwd=folder, env={"PATH": ""}, check=True, capture_output=True)
     return [np.load(folder / f"{name}.npy") for name in outputs]
 
 
@@ -58,9 +76,9 @@ def verdict(reproducer: Reproducer, tools: Path) -> str:
     if not reproducer.difference:
         return "not taken"
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            results = reference_results(reproducer, tools, Path(folder))
+        arguments = list(map(array, reproducer.difference.inputs))
         expected = list(map(array, reproducer.difference.expected))
+        results = run_model(lift(parse(program_text(reproducer))), arguments, len(expected), tools)
     except (subprocess.CalledProcessError, KeyError, FileNotFoundError):
         return "not taken"
     pairs = zip(results, expected, strict=True)

@@ -1,6 +1,6 @@
 """The custom syntax of TOSA, in every release that has one."""
 
-from ir.attributes import Attribute, Enum, Scalar
+from ir.attributes import Attribute, Enum, Scalar, TypeAttr
 from ir.program import Block, Op
 from ir.syntax.attributes import (
     ENUM_CASE,
@@ -111,8 +111,10 @@ def read_variable(reader: Reader, name: str) -> Parts:
     else:
         scanner.expect(":")
         type = read_type(scanner)
-    if not isinstance(type, Tensor) or type.shape is None:
-        scanner.fail("a variable must be a ranked tensor", at)
+    if not isinstance(type, Tensor):
+        scanner.fail("a variable must be a tensor", at)
+    if type.shape is None:  # It is for the verifier to miss the shape.
+        return Parts(name, (), (), attributes | {"type": TypeAttr(type.element)})
     return Parts(name, (), (), attributes | split_type(type.shape, type.element))
 
 

@@ -78,7 +78,7 @@ def read_dense_body(scanner: Scanner) -> str:
 
 
 def to_dense(scanner: Scanner, body: str, type: Type, at: int) -> Attribute:
-    if not isinstance(type, Tensor) or not is_modelled(type.element):
+    if not isinstance(type, Tensor) or type.shape is None or not is_modelled(type.element):
         return Raw(f"dense<{body}> : {print_type(type)}")
     count = _count(scanner, type, at)
     if body.startswith('"'):

@@ -55,6 +55,8 @@ _WEIGHTS_AND_SUMS = {"int4": "i4", "int16": "i48"}
 )
 def const(site: Site) -> Shape | None:
     if isinstance(unread := site.op.attributes.get("values"), Raw):
+        if " : tensor<*x" in unread.text:
+            site.fail(CONST_SHAPE, "the values have no rank")
         if not (elided_type(site.op) or _holds_opaque(site, unread)):
             site.doubt("values that cannot be read")
         return site.declared

@@ -265,6 +265,8 @@ INVALID = [
     ("while_loop.inputs", loop(argument="3xi1")),
     ("while_loop.yield", loop(yielded="3xi1")),
     ("while_loop.results", loop(result="3xi1")),
+    ("const.result-shape", op("const", "-> *xi8", values="dense<1> : tensor<*xi8>")),
+    ("op.attribute", parse("tosa.variable @v = dense<1> : tensor<*xi8>")),
     ("const.int4-range", op("identity", "2xi4=[7,-8] -> 2xi4")),
     ("level.shape-value", op("sub_shape", "<-2147483648> <1> -> <_>")),
     ("function.shape-result", parse("func.func private @f() -> !tosa.shape<1>")),
