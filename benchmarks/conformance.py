@@ -136,9 +136,8 @@ def survey(folder: Path, mlir_opt: Path | None) -> None:
             text for path in release.glob("*.mlir") for _, text in split_chunks(path.read_text())
         ]
         counts = Counter(map(answer, texts))
-        print(
-            f"check on {release.name}: {', '.join(f'{n} {what}' for what, n in counts.most_common())}"
-        )
+        totals = ", ".join(f"{count} {what}" for what, count in counts.most_common())
+        print(f"check on {release.name}: {totals}")
 
 
 def main() -> int:

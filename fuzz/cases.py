@@ -20,7 +20,7 @@ from oracles.checks import round_trip
 from oracles.driver.compiler import Compiler
 from oracles.driver.passes import Pipeline
 from oracles.passes import TABLE, is_lowering
-from oracles.spec.rules import TOSA_1
+from oracles.spec.target import Version
 
 _THOROUGH_EVERY = 5
 _INPUT_SETS, _INPUT_SETS_TO_RUN = 2, 5
@@ -64,7 +64,7 @@ def _cases(
     if recipe.round_trip and compiler.spelling.release < round_trip.FIRST_RELEASE:
         return
     is_run = recipe.executed and any(is_lowering(step.name) for step in pipeline)
-    has_old_forms = compiler.spelling.release < TOSA_1 and not (
+    has_old_forms = compiler.target.version is Version.V0_80 and not (
         recipe.executed or recipe.surrounded
     )
     # Moving an operator, or whatever an unknown pass does, need not change any type.

@@ -22,7 +22,7 @@ from oracles.inputs import Run
 from oracles.samples import is_float
 from oracles.spec.interpreter import Result, first_difference
 from oracles.spec.lazy import NDArray, np
-from oracles.spec.values import tensor, wrapped
+from oracles.spec.values import bounds_of, tensor, wrapped
 
 HEADING = "// The rest calls the program and prints each result's sizes and elements.\n"
 
@@ -218,8 +218,12 @@ def _line(words: Sequence[str | None]) -> str:
 def patterns(result: Result, in_bits: bool) -> list[str | None]:
     """A pattern for each element, or None where several values are right."""
     element, words = result.type.element, list[str | None]()
-    for value, error in zip(result.values.flat, result.slack.flat, strict=True):
-        has_free_sign = result.is_float and (value == 0 or math.isnan(value))
+    low, high, _ = bounds_of(result)
+    both_signs = np.asarray(np.signbit(low) != np.signbit(high))
+    for value, error, free in zip(
+        result.values.flat, result.slack.flat, both_signs.flat, strict=True
+    ):
+        has_free_sign = result.is_float and ((value == 0 and free) or math.isnan(value))
         if error or (in_bits and math.isnan(value)):
             words.append(None)
         elif not result.is_float:

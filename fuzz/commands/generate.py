@@ -3,6 +3,7 @@
 import secrets
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Annotated
 
@@ -70,6 +71,8 @@ def _texts(
         program = programs.generate(choices, scope, _STYLES[valid]).program
         # As `check` would judge it.
         target = widest(version or version_for(program, scope.release), scope.release)
+        if valid:  # Validators are seldom given the dynamic extension.
+            target = replace(target, extensions=target.extensions - {"dynamic"})
         if valid is None or verify_with_constants(program, target).answer == _ANSWERS[valid]:
             try:
                 yield generic_text(Case(program), compiler)

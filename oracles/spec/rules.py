@@ -7,9 +7,6 @@ from typing import NamedTuple
 from ir.program import Op
 from oracles.spec.target import Version
 
-# The first release of MLIR that has the forms of TOSA 1.0.
-TOSA_1 = 21
-
 
 class Layer(StrEnum):
     STRUCTURE = "structure"

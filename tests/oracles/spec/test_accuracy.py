@@ -11,6 +11,7 @@ from ir.attributes import Dense, Scalar
 from ir.parser import parse
 from ir.program import Op, Program, Value, function
 from ir.types import Tensor
+from oracles.harness import patterns
 from oracles.spec.formats import float_format
 from oracles.spec.interpreter import Result, Unpredictable, evaluate, first_difference
 from oracles.spec.target import Version
@@ -198,6 +199,11 @@ def test_what_may_be_seen(case, legal, wrong):
 
     assert not any(map(differs, legal))
     assert all(map(differs, wrong))
+
+
+def test_check_lines_hold_to_the_sign_of_a_zero_only_where_the_spec_does():
+    assert patterns(evaluate(op("abs", "f32=-0.0 -> f32"))[0], in_bits=False) == ["0"]
+    assert patterns(evaluate(op("add", "f32=0.0 f32=0.0 -> f32"))[0], in_bits=False) == ["{{-?}}0"]
 
 
 def test_bounds_move_with_their_values():
