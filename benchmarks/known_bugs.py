@@ -2,27 +2,25 @@
 
 python benchmarks/known_bugs.py FOLDER --mlir-opt 22 [--corpus DIR]
 
-FOLDER holds NAME.mlir files and an index.json that gives each one's name, kind, flags,
-reproduces_on and passes_on. A bug is found again if its reduced case has the signature or the
-cause of a finding that has been seen on the same operators. One reduction stands for all six.
+FOLDER holds programs and an index.json that gives each one's name (or file), kind, flags,
+reproduces_on and passes_on. A bug is found again if its reduced case has the signature of a
+finding, or is in the group of one that shares an operator with it.
 """
 
 import argparse
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus.grouping import signatures_of
 from measuring import compiler_named
 
 from corpus.records import Reproducer
 from corpus.store import Corpus
-from fuzz.dedup.groups import groups_of
+from fuzz.dedup.groups import group_of
 from fuzz.triage.inputs import read_report
 from fuzz.triage.reproduce import triage
 from oracles.driver.compiler import Compiler
-from oracles.kinds import Kind
 
 
 class Bug(NamedTuple):
@@ -35,27 +33,21 @@ class Bug(NamedTuple):
 def triaged(folder: Path, compiler: Compiler) -> Iterator[Bug]:
     release = str(compiler.spelling.release)
     for bug in json.loads((folder / "index.json").read_bytes()):
-        if release in bug["reproduces_on"] + bug["passes_on"]:
-            report = read_report(folder / f"{bug['name']}.mlir")
+        if release in bug["reproduces_on"] + bug.get("passes_on", []):
+            name = bug.get("file") or f"{bug['name']}.mlir"
+            report = read_report(folder / name)
             reproducers = triage(report, bug["flags"] or None, [compiler]).reproducers
             is_live = release in bug["reproduces_on"]
-            yield Bug(bug["name"], bug["kind"], is_live, next(iter(reproducers), None))
+            kind = "none" if bug["kind"] == "valid" else bug["kind"]
+            yield Bug(name, kind, is_live, next(iter(reproducers), None))
 
 
 def is_in(corpus: Corpus, reproducer: Reproducer) -> bool:
-    """An input that breaks a structure rule has that missing check as its cause."""
-    causes = set(signatures_of(reproducer))
-    if reproducer.kind is Kind.INVALID_OUTPUT:
-        causes.add(f"{Kind.MISSING_CHECK} | {reproducer.rule}")
-    return any(
-        causes.intersection(finding.signatures)
-        and _code_of(reproducer.ops) <= _code_of(finding.ops)
+    group = group_of(reproducer)
+    return bool(corpus.owner(reproducer.signature)) or any(
+        group_of(finding.reproducer) == group and not set(reproducer.ops).isdisjoint(finding.ops)
         for finding in corpus.findings()
     )
-
-
-def _code_of(ops: Iterable[str]) -> set[str]:
-    return set(groups_of(ops, {"reduction": "reduction", "shape": ""})) - {""}
 
 
 def main() -> None:
@@ -69,7 +61,7 @@ def main() -> None:
     for name, kind, is_live, reproducer in triaged(options.folder, compiler):
         said = reproducer.kind if reproducer else "none"
         agreed.append((said == kind) == is_live)
-        if not agreed[-1]:
+        if not agreed[-1] or said not in (kind, "none"):
             print(f"{name}: triage says {said}")
         if is_live and options.corpus:
             found.append(reproducer is not None and is_in(Corpus.open(options.corpus), reproducer))
