@@ -4,7 +4,16 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
 from generators.choices import Choices
-from oracles.passes import BUFFERIZE, CANONICALIZE, TABLE, TOSA_LOWERINGS, Level, Role, row_of
+from oracles.passes import (
+    ALLOCATE,
+    BUFFERIZE,
+    CANONICALIZE,
+    TABLE,
+    TOSA_LOWERINGS,
+    Level,
+    Role,
+    row_of,
+)
 
 Step: TypeAlias = tuple[str, str]  # a pass's name and options
 
@@ -19,7 +28,7 @@ _LENGTHS = (1, 1, 2, 2, 3)
 
 class Drawn(NamedTuple):
     steps: tuple[Step, ...]  # ends with the last optimization
-    optimizations: frozenset[str]
+    under_test: frozenset[str]
 
 
 def later_passes(offered: Collection[str]) -> list[str]:
@@ -75,7 +84,8 @@ def draw(choices: Choices, offered: Collection[str], only: Sequence[Step] = ()) 
         steps += [_with_options(lowering, choices) for lowering in _route(reached, level)]
         steps.append((name, options) if options else _with_options(name, choices))
         reached = max(reached, level, row_of(name).gives or level)
-    return Drawn(tuple(steps), frozenset(name for _, (name, _) in placed))
+    named = [step for _, step in placed] if only else steps[len(TOSA_LOWERINGS) :]
+    return Drawn(tuple(steps), frozenset(name for name, _ in named if only or name != ALLOCATE))
 
 
 def _can_meet(one: Level, other: Level) -> bool:
@@ -84,7 +94,7 @@ def _can_meet(one: Level, other: Level) -> bool:
 
 
 def _route(start: Level, goal: Level) -> list[str]:
-    route = [BUFFERIZE] * (start < Level.BUFFERS <= goal)
+    route = [ALLOCATE, BUFFERIZE] * (start < Level.BUFFERS <= goal)
     if start <= Level.BUFFERS < goal:
         route.append(_LOOP_LOWERINGS[goal])
     return route + ["lower-affine"] * (start is Level.AFFINE and goal is Level.SCF)

@@ -9,36 +9,27 @@ from oracles.driver.outcomes import Accepted
 from oracles.kinds import Kind
 from oracles.unchecked import Unchecked
 
+_Failing = tuple[Observation, Failure]
+
 
 def find_culprits(
     observations: Iterable[Observation], rerun: Callable[[Sequence[Observation]], None]
 ) -> None:
-    """Puts the passes under test back one at a time. The first that brings the failure has it."""
+    """Takes the passes under test out, then puts them back in order until the failure returns."""
     failing = [
         (seen, failure)
         for seen in observations
         if seen.case.under_test and (failure := diagnose(seen)) and _is_of_a_pass(failure)
     ]
     restored = 0
-    while failing:
-        trials = {}
-        for seen, failure in failing:
-            tested = _tested(seen.case)
-            if not tested:
-                seen.unchecked[Unchecked.FAILS_ANYWAY] = failure.summary
-            elif restored == len(tested):
-                _blame(seen, failure, restored)
-            elif failure.kind is Kind.WRONG_RESULT or not restored:
-                trials[id(seen)] = _trial(seen, failure, tested[restored:])
-        rerun(list(trials.values()))
+    while failing := [each for each in failing if not _is_settled(each, restored)]:
+        trials = [_trial(each, restored) for each in failing]
+        rerun(trials)
         undecided = []
-        for seen, failure in failing:
-            if (trial := trials.get(id(seen))) is None:
-                continue
-            other = diagnose(trial)
-            if other and other.kind is failure.kind:
-                _blame(seen, failure, restored)
-            elif not restored and failure.kind is Kind.WRONG_RESULT and trial.unchecked:
+        for (seen, failure), trial in zip(failing, trials, strict=True):
+            if (other := diagnose(trial)) and other.kind is failure.kind:
+                _blame((seen, failure), restored)
+            elif failure.kind is Kind.WRONG_RESULT and trial.unchecked and not restored:
                 seen.unchecked[Unchecked.NO_CONTROL] = next(iter(trial.unchecked))
             else:
                 undecided.append((seen, failure))
@@ -46,25 +37,46 @@ def find_culprits(
 
 
 def _is_of_a_pass(failure: Failure) -> bool:
-    return failure.in_pipeline and failure.kind not in (Kind.MISSING_CHECK, Kind.FALSE_REJECT)
+    return failure.in_pipeline and failure.kind is not Kind.MISSING_CHECK
 
 
 def _tested(case: Case) -> list[int]:
     return [index for index, step in enumerate(case.pipeline) if step.name in case.under_test]
 
 
-def _blame(seen: Observation, failure: Failure, restored: int) -> None:
+def _is_settled(failing: _Failing, restored: int) -> bool:
+    """Whether no trial is left to make. Each trial of a hang would cost seconds."""
+    seen, failure = failing
+    is_whole = restored == len(_tested(seen.case))
+    if is_whole and (failure.kind is Kind.WRONG_RESULT or not restored):
+        _blame(failing, restored)
+    elif is_whole or (restored and failure.kind is Kind.HANG):
+        seen.case = replace(seen.case, culprit=None)  # The last pass has it.
+    else:
+        return False
+    return True
+
+
+def _blame(failing: _Failing, restored: int) -> None:
     """It fails with this many of the passes under test, and with no fewer."""
-    case = seen.case
-    if not restored:
+    seen, failure = failing
+    if restored:
+        culprit = seen.case.pipeline[_tested(seen.case)[restored - 1]]
+        seen.case = replace(seen.case, culprit=culprit.name)
+    else:
         seen.unchecked[Unchecked.FAILS_ANYWAY] = failure.summary
-    elif failure.kind is Kind.WRONG_RESULT:
-        seen.case = replace(case, culprit=case.pipeline[_tested(case)[restored - 1]].name)
 
 
-def _trial(seen: Observation, failure: Failure, dropped: Sequence[int]) -> Observation:
-    pipeline = tuple(step for at, step in enumerate(seen.case.pipeline) if at not in dropped)
+def _trial(failing: _Failing, restored: int) -> Observation:
+    """A wrong result needs the lowerings that follow. Any other failure shows at its pass."""
+    seen, failure = failing
+    tested, pipeline = _tested(seen.case), seen.case.pipeline
+    is_wrong = failure.kind is Kind.WRONG_RESULT
+    if restored and not is_wrong:
+        pipeline = pipeline[: tested[restored - 1] + 1]
+    pipeline = tuple(step for at, step in enumerate(pipeline) if at not in tested[restored:])
     case = replace(seen.case, pipeline=pipeline, under_test=frozenset(), thorough=True)
     if failure.evidence:
         case = replace(case, inputs=failure.evidence.run.inputs, attempts=1)
+    case = replace(case, executed=case.executed and is_wrong)
     return Observation(case, seen.compiler, seen.text, seen.verdict, seen.ops, Accepted())

@@ -238,7 +238,8 @@ def _find_unverifiable(refused: list[Observation], backend: Backend) -> None:
     pipeline = tuple(step for step in case.pipeline if not is_validation(step))
     samples = [min(group, key=lambda seen: len(seen.text)) for group in by_message.values()]
     outcomes = backend.compile(_texts(samples), pipeline, case.extra_flags + _UNVERIFIED)
-    if pipeline != case.pipeline:
+    # In a batch, a pass that complains but goes on gets the blame for a neighbour's failure.
+    if pipeline != case.pipeline or backend.takes_shortcuts:
         verified = backend.compile(_texts(samples), pipeline, case.extra_flags)
         outcomes = [
             outcome if isinstance(before, Rejected) else None

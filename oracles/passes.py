@@ -14,6 +14,7 @@ VALIDATE = "tosa-validate"
 ATTACH_TARGET = "tosa-attach-target"
 CANONICALIZE = "canonicalize"
 BUFFERIZE = "one-shot-bufferize"
+ALLOCATE = "empty-tensor-to-alloc-tensor"  # Older releases cannot bufferize without it.
 
 
 class Level(IntEnum):
@@ -120,6 +121,7 @@ _OTHER_LOWERINGS = {
     "tosa-to-linalg-pipeline": _PACKAGED_LOWERING,
     "iree-tosa-to-linalg-ext": _lowering(TOSA, TENSORS, nested=True),
     "iree-tosa-input-transformation-pipeline": _PACKAGED_LOWERING,
+    ALLOCATE: _lowering(TENSORS, TENSORS),
     BUFFERIZE: Row(
         (TENSORS,),
         BUFFERS,
@@ -132,9 +134,9 @@ _OTHER_LOWERINGS = {
         ),
         weight=0,
     ),
-    "convert-linalg-to-affine-loops": _lowering(BUFFERS, AFFINE),
-    "convert-linalg-to-parallel-loops": _lowering(BUFFERS, PARALLEL),
-    "convert-linalg-to-loops": _lowering(BUFFERS, SCF),
+    "convert-linalg-to-affine-loops": _lowering(BUFFERS, AFFINE, nested=True),
+    "convert-linalg-to-parallel-loops": _lowering(BUFFERS, PARALLEL, nested=True),
+    "convert-linalg-to-loops": _lowering(BUFFERS, SCF, nested=True),
     "lower-affine": _lowering(AFFINE, SCF),
     "convert-scf-to-cf": _lowering(SCF, BRANCHES),
     "convert-func-to-llvm": _lowering(BRANCHES, LLVM),

@@ -8,7 +8,7 @@ from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Accepted, Outcome, Rejected, outcome_of
 from oracles.driver.passes import Pass, Pipeline, to_flags
 from oracles.driver.process import Completed, Limits
-from oracles.passes import BUFFERIZE, TOSA_LOWERINGS, row_of
+from oracles.passes import ALLOCATE, BUFFERIZE, TOSA_LOWERINGS, row_of
 
 ENTRY_FLAGS = ("-e", "main", "-entry-point-result=void")
 
@@ -16,7 +16,7 @@ ENTRY_FLAGS = ("-e", "main", "-entry-point-result=void")
 # Passes changed names over the releases, and a compiler is given those that it has.
 _TO_LLVM = {
     "cse": ("tosa.const_shape", ""),  # The lowerings leave these behind, unused.
-    "empty-tensor-to-alloc-tensor": ("tensor", ""),
+    ALLOCATE: ("tensor", ""),
     BUFFERIZE: ("tensor", "linalg memref arith"),
     "convert-bufferization-to-memref": ("bufferization", "memref scf arith"),
     "convert-linalg-to-loops": ("linalg", "scf affine memref arith"),
