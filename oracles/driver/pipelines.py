@@ -11,8 +11,10 @@ from oracles.driver.passes import Invocation, Pass, parse_pipeline, pipeline_tex
 
 # An interface pass is only checked against its anchor when there is an operation to run it on.
 _PROBE = "func.func private @probe()\n"
+_AS_FLAG = re.compile(r"^([\w.-]+)=([^{}]*)$")
 _RESTRICTED = re.compile(r"restricted to '([\w.]+)'")
 _MISPLACED = re.compile(r"restricted to '|(unable|trying) to schedule")
+_NO_PLUGIN = "Failed to load"
 _NOT_LOADED = re.compile(
     r"Unknown command line|does not refer to a registered|failed to add|no such option"
     r"|for the .* option:|failed to (parse|load)|can't be used with|expected pass pipeline",
@@ -45,7 +47,7 @@ def check_passes(
     names: Sequence[str], compiler: Compiler, flags: Sequence[str] = (), lossy: Collection[str] = ()
 ) -> Invocation:
     """Passes that are each to run alone, written `name` or `name{options}`, with other flags."""
-    text = ",".join(name.strip().lstrip("-") for name in names)
+    text = ",".join(_AS_FLAG.sub(r"\1{\2}", name.strip().lstrip("-")) for name in names)
     passes = parse_pipeline(text)
     if not passes:
         raise InputError(f"cannot read '{text}' as a list of passes, such as cse,sccp")
@@ -85,11 +87,13 @@ def _as_text(*passes: Pass) -> str:
 def _complaint(flags: Sequence[str], compiler: Compiler) -> str:
     """What it says if it cannot set the passes up. That they fail on the probe is no objection."""
     completed = compiler.run(flags, _PROBE)
-    lines = completed.stderr.splitlines() if completed.returncode else []
+    # It would go on without a plugin that it cannot load.
+    has_failed = completed.returncode or _NO_PLUGIN in completed.stderr
+    lines = completed.stderr.splitlines() if has_failed else []
     return next((line for line in lines if _MISPLACED.search(line) or _NOT_LOADED.search(line)), "")
 
 
 def _require_loads(flags: Sequence[str], compiler: Compiler) -> None:
     if said := _complaint(flags, compiler):
-        reason = re.sub(r"^.*?(error: |opt\S*: )", "", said).partition("  Try:")[0]
+        reason = re.sub(r"^(.*error: |\S*opt\S*: )", "", said).partition("  Try:")[0]
         raise InputError(f"{compiler.label} does not take these flags: {reason}")
