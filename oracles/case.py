@@ -74,6 +74,11 @@ class Observation:
     # Why its results were not compared, each with what can be said about it.
     unchecked: dict[Unchecked, str] = field(default_factory=dict)
 
+    @property
+    def resources(self) -> str:
+        """The end of the text, with the data of its resources. A batch's outputs lack it."""
+        return "".join(self.text.partition("{-#")[1:])
+
     def broken(self, layer: Layer) -> list[Violation]:
         """The violations in one layer that this compiler can be expected to notice."""
         version = self.compiler.target.version

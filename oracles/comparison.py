@@ -134,7 +134,7 @@ def _interpret(
     if lowers and is_runnable and not has_tosa(operations):
         return "it is no longer TOSA"
     try:
-        after = lift(parse(output))
+        after = lift(parse(output if "{-#" in output else output + seen.resources))
     except ParseError as error:
         return str(error)
     if outline(after) == outline(case.program):

@@ -155,9 +155,8 @@ def _lower(subjects: Sequence[Subject], backend: Backend) -> list[_Linkable]:
             _not_lowered(seen, outcome, added)
             continue
         seen.case = replace(seen.case, added=added)
-        function, resources = functions_of(seen.case.program)[0], seen.text.partition("{-#")[1:]
-        callee = runs[0].function + suffix
-        unit = batch_harness.Unit(outcome.output, callee, function, runs, "".join(resources))
+        function, callee = functions_of(seen.case.program)[0], runs[0].function + suffix
+        unit = batch_harness.Unit(outcome.output, callee, function, runs, seen.resources)
         if batch_harness.can_link(unit):
             linkable.append((subject, unit))
         else:
