@@ -61,15 +61,11 @@ def check(
         frozenset(EXTENSIONS) if extensions is None else extensions_named(named),
         level.lower(),
     )
-    version = version_named(spec)
-    if newer := sorted(DRAFT_EXTENSIONS & extensions_named(named)):
-        if version not in (None, Version.DRAFT):
-            raise InputError(f"--extensions: {newer[0]} is not in TOSA {version}")
-        version = Version.DRAFT
+    version = _asked_version(version_named(spec), extensions_named(named), release)
     programs, answers = ProgramFiles(files, json), []
     for file, line, written, _ in programs:
         program, syntax = returning_prints(lift(written)), release or written_for(written) or NEWEST
-        if version and not release and version > Version.of(syntax):
+        if version and version > Version.of(syntax):
             syntax = NEWEST  # Lifted, it is as good as a new program.
         target = replace(asked, version=version or version_for(program, syntax), release=syntax)
         verdict = verify_with_constants(program, target)
@@ -87,6 +83,19 @@ def check(
         counts.append((programs.unread, "not read"))
         print_text(", ".join(f"{count} {answer}" for count, answer in counts if count))
     raise typer.Exit(2 if programs.unread else int("invalid" in answers))
+
+
+def _asked_version(
+    version: Version | None, extensions: frozenset[str], release: int | None
+) -> Version | None:
+    """The version that the options call for, if any."""
+    if newer := sorted(DRAFT_EXTENSIONS & extensions):
+        if version not in (None, Version.DRAFT):
+            raise InputError(f"--extensions: {newer[0]} is not in TOSA {version}")
+        version = Version.DRAFT
+    if version and release and version > Version.of(release):
+        raise InputError(f"--release: {release} does not support TOSA {version}")
+    return version
 
 
 def _chosen(option: str, text: str, known: Collection[str]) -> frozenset[str]:

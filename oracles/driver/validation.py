@@ -1,5 +1,6 @@
 """Goes between a target of the spec and the flags that make one build validate against it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -17,6 +18,7 @@ from oracles.spec.target import (
 )
 
 _VERSION = "specification_version"
+_OPTION = re.compile(r"""([\w-]+)=(\{[^}]*\}|"[^"]*"|'[^']*'|\S*)""")
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Validation:
             version = min(version, Version.V1_0)
         knows_levels = self.attaches or self.options is None or "level" in self.options
         level = "8k" if knows_levels else "none"
-        extensions = self._supported(version) - {"dynamic"}
+        extensions = self.supported(version) - {"dynamic"}
         return Target(frozenset(PROFILES), extensions, level, version, self.release)
 
     def narrowed(self, options: str) -> Target:
@@ -88,7 +90,8 @@ class Validation:
         """Before TOSA 1.0 there were other profiles, and no extensions."""
         return self.attaches or "extension" in (self.options or ())
 
-    def _supported(self, version: Version) -> frozenset[str]:
+    def supported(self, version: Version) -> frozenset[str]:
+        """The extensions, as the spec names them."""
         known = frozenset(EXTENSIONS)
         if self.takes_targets:
             known &= extensions_named(self.extensions)
@@ -97,8 +100,8 @@ class Validation:
 
 def _values(options: str) -> dict[str, str]:
     """By name, in the singular: one pass says `profiles` and the other `profile`."""
-    pairs = (option.partition("=") for option in options.split())
-    return {name.removesuffix("s"): value.strip("{}\"'") for name, _, value in pairs}
+    pairs = _OPTION.findall(options)
+    return {name.removesuffix("s"): re.sub(r"""[\s{}"']""", "", value) for name, value in pairs}
 
 
 @lru_cache(maxsize=256)
@@ -112,7 +115,7 @@ def _narrowed(validation: Validation, options: str) -> Target:
     if "extension" in values:
         extensions = extensions_named(frozenset(values["extension"].split(",")))
     level = values["level"] if values.get("level") in LEVELS else widest.level
-    extensions &= validation._supported(version)
+    extensions &= validation.supported(version)
     target = Target(profiles or widest.profiles, extensions, level, version, widest.release)
     # The compiler refuses an extension that has no profile to extend.
     return replace(target, extensions=target.extensions & target.features)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ir.elements import describe
 from oracles.spec import mx
-from oracles.spec.target import DRAFT_EXTENSIONS, Target, Version
+from oracles.spec.target import DRAFT_EXTENSIONS, EXTENSIONS, Target, Version
 
 
 class Era(NamedTuple):
@@ -62,7 +62,9 @@ class Signature(NamedTuple):
         return self.operands + self.results
 
     def lacks(self, target: Target) -> frozenset[str]:
-        return self.needs - target.features
+        """For an extension that the target names but cannot use, the profile that it needs."""
+        missing = self.needs - target.features
+        return frozenset(EXTENSIONS[n][0] if n in target.extensions else n for n in missing)
 
 
 def table(pattern: str, era: Era = ALWAYS, /, **rows: str) -> tuple[Signature, ...]:

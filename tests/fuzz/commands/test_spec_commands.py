@@ -50,6 +50,7 @@ def test_check_takes_profiles_and_extensions(tosafuzz):
     file = tosafuzz.write("a.mlir", add("bf16", "1.0"))
     tosafuzz("check", file, "--profiles", "pro_fp", "--extensions", "bf16")
     assert "needs bf16" in tosafuzz("check", file, "--extensions", "none", status=1).stdout
+    assert "needs pro_fp" in tosafuzz("check", file, "--profiles", "pro_int", status=1).stdout
     assert "pro_int" in tosafuzz("check", file, "--profiles", "base", status=2).stderr
 
 

@@ -64,6 +64,7 @@ def test_flags_state_the_target_that_they_were_made_from(compiler, name):
         (op("abs", "2xi64 -> 2xi64"), "", []),
         (op("abs", "2xi64 -> 2xi64"), "specification_version=1.0", ["types.combination"]),
         (op("abs", "2xf32 -> 2xf32"), "profiles=pro_int", ["types.profile"]),
+        (op("abs", "2xf32 -> 2xf32"), "profiles={pro_int, pro_fp}", []),
         (op("abs", "2xbf16 -> 2xbf16"), "extensions=fft", ["types.profile"]),
         (op("abs", "1x1x1x1x1x1x1xf32 -> 1x1x1x1x1x1x1xf32"), "", ["level.rank"]),
         (op("abs", "1x1x1x1x1x1x1xf32 -> 1x1x1x1x1x1x1xf32"), "level=none", []),
