@@ -1,4 +1,4 @@
-"""Programs: immutable trees of operations, in the form of TOSA 1.0."""
+"""Programs: immutable trees of operations, in the newest form of the dialect."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
