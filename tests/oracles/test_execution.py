@@ -233,3 +233,19 @@ def test_check_lines_fail_until_the_result_is_right(
     for elements, status in (right, 0), (wrong, 1):
         printed = f"{expected.values.size}, \n{elements}, \n"
         assert subprocess.run(command, input=printed.encode()).returncode == status
+
+
+def test_a_loop_that_a_failure_does_not_need_is_reduced_away(compiler):
+    """The verifier refuses a computed padding without a word."""
+    program = parse("""func.func @f(%a: tensor<4xf32>, %b: tensor<8xf32>, %n: index)
+        -> tensor<8xf32> {
+      %s = tosa.const_shape {values = dense<1> : tensor<2xindex>} : () -> !tosa.shape<2>
+      %p = tosa.add_shape %s, %s : (!tosa.shape<2>, !tosa.shape<2>) -> !tosa.shape<2>
+      %c = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+      %0 = scf.for %i = %n to %n step %n iter_args(%x = %b) -> (tensor<8xf32>) {
+        %1 = tosa.pad %a, %p, %c : (tensor<4xf32>, !tosa.shape<2>, tensor<1xf32>) -> tensor<8xf32>
+        scf.yield %1 : tensor<8xf32>
+      }
+      return %0 : tensor<8xf32> }""")
+    (found,) = minimize([failure_of(Case(program), Alone(compiler()))], Reducer(compiler()))
+    assert found.reproducer.ops == ("tosa.add_shape", "tosa.pad")

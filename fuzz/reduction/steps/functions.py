@@ -44,13 +44,13 @@ def inline_calls(case: Case, caller: Op) -> Iterator[Case]:
             continue
         names = fresh_names(caller)
         values = {value.name: Value(next(names), value.type) for value in values_in((callee,))}
-        values |= _paired(callee.regions[0].arguments, call.operands)
+        values |= paired(callee.regions[0].arguments, call.operands)
         *body, end = rewrite(callee, values).regions[0].ops
-        inlined = rewrite(caller, _paired(call.results, end.operands), {id(call): body})
+        inlined = rewrite(caller, paired(call.results, end.operands), {id(call): body})
         yield changed(case, caller, inlined)
 
 
-def _paired(old: Sequence[Value], new: Sequence[Value]) -> dict[str, Value]:
+def paired(old: Sequence[Value], new: Sequence[Value]) -> dict[str, Value]:
     return {value.name: replacement for value, replacement in zip(old, new, strict=False)}
 
 
