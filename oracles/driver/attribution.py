@@ -26,7 +26,7 @@ _DENSE_BLOCKS_AN_INPUT = 8
 
 
 @dataclass(frozen=True)
-class Lead:
+class NewBlocks:
     """Each of these blocks was reached by one of these inputs."""
 
     texts: tuple[str, ...]
@@ -39,23 +39,22 @@ class Lead:
         return in_chunks(self.texts, 1) if is_dense else in_pieces(self.texts)
 
 
-def leads_of(
+def place_hits(
     hits: Sequence[Hit], stderr: str, chunks: Sequence[Sequence[str]], marks: Marks | None
-) -> list[Lead]:
+) -> list[NewBlocks]:
     """Places each hit by what the compiler had written when it happened."""
     by_offset = defaultdict[int, set[int]](set)
     by_place = defaultdict[tuple[int, int | None], set[int]](set)
     for block, offset in hits:
         by_offset[offset].add(block)
-    written = stderr.encode()
+    written, ended = stderr.encode(), END_OF_CHUNK.encode()
     for offset, blocks in by_offset.items():
-        ended = END_OF_CHUNK.encode()
         number = min(written.count(ended, 0, offset), len(chunks) - 1)
         log = written[max(0, written.rfind(ended, 0, offset)) : offset].decode(errors="replace")
         place = marks.sibling_at_end_of(log, len(chunks[number])) if marks else None
         by_place[number, place] |= blocks
     return [
-        Lead(
+        NewBlocks(
             tuple(chunks[number]) if place is None else (chunks[number][place],), frozenset(blocks)
         )
         for (number, place), blocks in by_place.items()
@@ -63,7 +62,7 @@ def leads_of(
 
 
 def attribute(
-    leads: Sequence[Lead],
+    groups: Sequence[NewBlocks],
     pipeline: Pipeline,
     flags: Sequence[str],
     compiler: Compiler,
@@ -71,8 +70,10 @@ def attribute(
 ) -> Iterator[tuple[str | None, frozenset[int]]]:
     """Pairs of an input and its blocks. The input is None for blocks that none reached again."""
 
-    def rerun(chunks: list[Sequence[str]], missing: set[int], marks: Marks | None) -> list[Lead]:
-        found: list[Lead] = []
+    def rerun(
+        chunks: list[Sequence[str]], missing: set[int], marks: Marks | None
+    ) -> list[NewBlocks]:
+        found: list[NewBlocks] = []
         between = marks.sibling if marks else ""
         while chunks and missing:
             count = worth_one_file(sum(map(len, chunk)) for chunk in chunks)
@@ -83,22 +84,22 @@ def attribute(
                 CHUNK_SEPARATOR.join(sources),
                 split_limits(compiler, sources, PATIENCE),
             )
-            found += leads_of(hits, stderr, chunks[:count], marks)
+            found += place_hits(hits, stderr, chunks[:count], marks)
             missing -= {hit.block for hit in hits}
             chunks = chunks[min(stderr.count(END_OF_CHUNK) + 1, count) :]  # It may have crashed.
         return found
 
     # Marks place most blocks in one run. Those of the parser and the printer need smaller chunks.
     marks = pass_marks(compiler, pipeline) if pipeline else verifier_marks(compiler)
-    while leads:
-        yield from ((lead.texts[0], lead.blocks) for lead in leads if len(lead.texts) == 1)
-        shared = [lead for lead in leads if len(lead.texts) > 1]
-        missing = {block for lead in shared for block in lead.blocks}
+    while groups:
+        yield from ((group.texts[0], group.blocks) for group in groups if len(group.texts) == 1)
+        shared = [group for group in groups if len(group.texts) > 1]
+        missing = {block for group in shared for block in group.blocks}
         if marks:
-            leads = rerun([lead.texts for lead in shared], missing, marks)
-            leads += [Lead(e.texts, e.blocks & missing) for e in shared if e.blocks & missing]
+            groups = rerun([group.texts for group in shared], missing, marks)
+            groups += [NewBlocks(e.texts, e.blocks & missing) for e in shared if e.blocks & missing]
             marks = None
         else:
-            leads = rerun([piece for lead in shared for piece in lead.pieces], missing, None)
+            groups = rerun([piece for group in shared for piece in group.pieces], missing, None)
             if missing:
                 yield None, frozenset(missing)

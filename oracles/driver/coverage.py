@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from oracles.driver.attribution import Lead, attribute, leads_of
+from oracles.driver.attribution import NewBlocks, attribute, place_hits
 from oracles.driver.block_map import BlockMap, block_map
 from oracles.driver.breakpoints import Breakpoints
 from oracles.driver.compiler import Compiler
@@ -31,12 +31,12 @@ class Coverage:
         route = Forked(Plain(compiler.launch.argv[0], compiler.launch.environment))
         self.breakpoints = Breakpoints(route, blocks)
         self._compiler = compiler
-        self._leads: dict[tuple[Pipeline, tuple[str, ...]], list[Lead]] = {}
+        self._untaken: dict[tuple[Pipeline, tuple[str, ...]], list[NewBlocks]] = {}
 
     def reset(self, reached: Iterable[int] = ()) -> None:
         """Turns it on, with only these blocks known."""
         self.is_on = True
-        self._leads.clear()
+        self._untaken.clear()
         self.breakpoints.reached[:] = False
         self.add(reached)
 
@@ -55,17 +55,19 @@ class Coverage:
     def take(self) -> dict[Input, frozenset[int]]:
         """The blocks that are new since the last take, each under an input that reaches it."""
         found: dict[Input, frozenset[int]] = {}
-        leads, self._leads = self._leads, {}
-        for (pipeline, flags), group in leads.items():
-            for text, blocks in attribute(group, pipeline, flags, self._compiler, self.breakpoints):
+        untaken, self._untaken = self._untaken, {}
+        for (pipeline, flags), groups in untaken.items():
+            for text, blocks in attribute(
+                groups, pipeline, flags, self._compiler, self.breakpoints
+            ):
                 key = UNATTRIBUTED if text is None else (text, pipeline)
                 found[key] = found.get(key, frozenset()) | blocks
         return found
 
     def take_blocks(self) -> frozenset[int]:
         """Like `take`, but runs nothing to find out which input reached what."""
-        leads, self._leads = self._leads, {}
-        return frozenset().union(*(lead.blocks for group in leads.values() for lead in group))
+        untaken, self._untaken = self._untaken, {}
+        return frozenset().union(*(new.blocks for groups in untaken.values() for new in groups))
 
     def note_run(
         self,
@@ -77,8 +79,8 @@ class Coverage:
     ) -> None:
         """For a batch to call after each split file that it ran through `breakpoints`."""
         if hits := self.breakpoints.hits:
-            leads = leads_of(hits, stderr, chunks, marks)
-            self._leads.setdefault((pipeline, tuple(flags)), []).extend(leads)
+            groups = place_hits(hits, stderr, chunks, marks)
+            self._untaken.setdefault((pipeline, tuple(flags)), []).extend(groups)
 
 
 class _ThreadCoverage(threading.local):
