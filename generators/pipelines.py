@@ -46,9 +46,7 @@ class Recipe:
     later: bool = False
     surrounded: bool = False  # its operators are put in loops and branches, and behind calls
     round_trip: bool = False  # the generic form and the bytecode are written and read back
-    given: Invocation = field(
-        default_factory=Invocation
-    )  # the passes and flags that the user named
+    given: Invocation = field(default_factory=Invocation)  # the user's passes and flags
     as_given: bool = False  # they are the whole pipeline
 
     @property
@@ -179,7 +177,7 @@ _EVERYTHING: _Batches = (
     (_CHAINS, 0.4, 1, ""),
     (_DYNAMIC, 0.4, 3, ""),
 )
-_LATER = Recipe((), NETWORKS, 0.1, executed=True, later=True)
+_LATER = Recipe((), NETWORKS, 0.2, executed=True, later=True)
 # The passes that rely most on what the verifier has checked.
 SHAPE_READERS = tuple(name for name, row in TABLE.items() if row.trusts_verifier)
 
@@ -220,9 +218,8 @@ def recipes(
         if later := [step for step in steps if _belongs_later(step[0]) and can_lower(offer)]:
             found.append(replace(_LATER, passes=tuple(later)))
         victims = [step for step in steps if not is_later(step[0])]
-        swept = (
-            _sweeps(victims, offer, choices, min(sweeps, len(found) // 3 + 1)) if victims else []
-        )
+        count = min(sweeps, len(found) // 3 + 1) if victims else 0
+        swept = _sweeps(victims, offer, choices, count)
         return [replace(recipe, given=only) for recipe in _spread(swept, found)]
 
     names = sorted(fuzzed_passes(offer), key=lambda name: name not in _MAJOR)
@@ -234,7 +231,7 @@ def recipes(
     found = _spread(_running(offer, choices) if can_run else [], found)
     # Without a runner, later passes can still crash or give invalid output.
     has_later = can_lower(offer) and later_passes(offer)
-    found = _spread([_LATER] * (3 + sweeps // 4 if can_run else 1) if has_later else [], found)
+    found = _spread([_LATER] * (4 + sweeps // 4 if can_run else 1) if has_later else [], found)
 
     # A faulty program that gets past the verifier can upset any pass.
     major = choices.shuffled([name for name in names if name in _MAJOR])

@@ -12,6 +12,7 @@ from ir.edit import constant, fresh_names, rewrite, storage
 from ir.program import Block, Op, Program, Value, function, walk
 from ir.types import Tensor, Type
 from oracles.samples import POOL_SIZE, sample
+from oracles.spec.mx import OPAQUE
 
 
 class _Function:
@@ -42,8 +43,9 @@ class _Function:
         """An argument of the same type, or else a new constant, if the type allows one."""
         if alike := [value for value in self.arguments if value.type == like.type]:
             return self.choices.pick(alike)
-        if not (isinstance(like.type, Tensor) and like.type.is_static):
+        if not _can_be_constant(like.type):
             return None
+        assert isinstance(like.type, Tensor)
         sizes, element = tuple(filter(None, like.type.shape or ())), storage(like.type.element)
         (value,) = self.values([like.type])
         data = sample(sizes, element, "small", self.choices.below(POOL_SIZE))
@@ -55,6 +57,10 @@ class _Function:
         start = self.choices.below(len(self.ops)) if self.choices.percent(40) else 0
         self.ops, tail = self.ops[:start], self.ops[start:]
         return tail
+
+
+def _can_be_constant(type: Type) -> bool:
+    return isinstance(type, Tensor) and type.is_static and type.element not in OPAQUE
 
 
 def surround(original: Sample, choices: Choices) -> Sample:
@@ -113,12 +119,8 @@ def _behind_call(f: _Function) -> None:
         passed = []
         for argument in f.arguments:
             data = f.inputs.get(argument.name)
-            if (
-                data
-                and data.type == argument.type
-                and argument.name in used
-                and choices.percent(30)
-            ):
+            fits = data and data.type == argument.type and _can_be_constant(argument.type)
+            if data and fits and argument.name in used and choices.percent(30):
                 (argument,) = f.values([argument.type])
                 f.ops.append(constant(argument, data))
             passed.append(argument)

@@ -20,7 +20,7 @@ from oracles.driver.runner import can_run, has_tosa, operations_in
 from oracles.execution import Subject, execute_all
 from oracles.inputs import MAX_ELEMENTS, Run, predictable_runs
 from oracles.meaning import functions_of, has_one_meaning, is_tolerated, lossy_pass
-from oracles.passes import is_lowering
+from oracles.passes import TABLE, is_lowering
 from oracles.printed import runs_by_itself
 from oracles.spec.interpreter import EvaluationError, Malformed, Unpredictable, evaluate
 from oracles.spec.operators import OPERATORS
@@ -28,6 +28,7 @@ from oracles.spec.printing import prints
 from oracles.unchecked import Unchecked
 
 _MAX_RUNS = 60
+_SCAFFOLDING = ("tosa.", "func.", "scf.yield")  # readable, if not in the table of operators
 _Reason = tuple[Unchecked, str]
 
 
@@ -43,14 +44,8 @@ class _Expectations:
         key = id(function), id(case.inputs), case.attempts
         if key not in self._known:
             errors: list[EvaluationError] = []
-            runs = predictable_runs(
-                case.program,
-                function,
-                case.inputs,
-                case.attempts,
-                errors,
-                seen.compiler.target.version,
-            )
+            program, version = case.program, seen.compiler.target.version
+            runs = predictable_runs(program, function, case.inputs, case.attempts, errors, version)
             self._known[key] = list(islice(runs, _MAX_RUNS)), errors
         found, errors = self._known[key]
         if not found:
@@ -125,7 +120,8 @@ def _interpret(
 ) -> str | None:
     """Gives what keeps the interpreter from saying what the output computes, if anything does."""
     case = seen.case
-    operations = operations_in(output) if case.executed else set()
+    may_lower = case.executed or any(step.name not in TABLE for step in case.pipeline)
+    operations = operations_in(output) if may_lower else set()
     if foreign := _foreign(operations):
         return foreign
     is_runnable = (
@@ -171,10 +167,7 @@ def _entry_points(program: Program) -> list[Op]:
 def _foreign(operations: set[str]) -> str | None:
     """An operation that only a run can give a meaning to. Saves parsing lowered code."""
     names = operations - OPERATORS.keys()
-    return min(
-        (name for name in names if not name.startswith(("tosa.", "func.", "scf.yield"))),
-        default=None,
-    )
+    return min((name for name in names if not name.startswith(_SCAFFOLDING)), default=None)
 
 
 def outline(program: Program) -> Hashable:

@@ -28,7 +28,7 @@ from oracles.driver.runner import (
     run_text,
 )
 from oracles.inputs import Run
-from oracles.meaning import functions_of
+from oracles.meaning import functions_of, lossy_pass
 from oracles.printed import read_printed
 from oracles.sizes import is_tiny
 from oracles.spec.printing import prints
@@ -86,7 +86,8 @@ def execute_all(subjects: Sequence[Subject], backend: Backend) -> None:
 def _code_of(subject: Subject) -> Hashable:
     seen, output, runs = subject
     inputs = repr([list(run.inputs.values()) for run in runs])
-    return seen.compiler.identity, hash(seen.text), hash(output), hash(inputs)
+    is_rough = lossy_pass(seen.case.pipeline) is not None
+    return seen.compiler.identity, hash(seen.text), hash(output), hash(inputs), is_rough
 
 
 def _run_alone(subject: Subject, compiler: Compiler) -> None:

@@ -87,13 +87,13 @@ def without_module(module: str) -> str:
     return text.strip("\n") + "\n"
 
 
-def flags_of(case: Case, compiler: Compiler) -> tuple[str, ...]:
+def flags_of(case: Case) -> tuple[str, ...]:
     return (*to_flags(case.pipeline + case.added), *case.extra_flags)
 
 
 def command_of(case: Case, compiler: Compiler) -> str:
     """For a RUN line."""
-    return opt_command(flags_of(case, compiler), compiler.tool)
+    return opt_command(flags_of(case), compiler.tool)
 
 
 def case_file(seen: Observation, failure: Failure, violation: Violation | None, body: str) -> str:
