@@ -68,7 +68,7 @@ def _reproducer(failing: FailingCase, text: str, original: str, rate: float) -> 
         ops=operators_of(seen, failure),
         rule=violation.rule.id if violation else None,
         pass_name=pass_of(seen),
-        flags=flags_of(seen.case, compiler),
+        flags=flags_of(seen.case),
         case=case_file(seen, failure, violation, text),
         original=original,
         output=failure.log.replace(str(compiler.path), compiler.path.name),
