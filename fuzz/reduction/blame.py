@@ -18,10 +18,12 @@ from ir.parser import ParseError, parse
 from ir.spelling import lift
 from oracles.case import Failure, Observation
 from oracles.checks import diagnose, wrong_execution, wrong_result
+from oracles.checks.false_reject import is_packaged_lowering
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler, is_validation
 from oracles.driver.outcomes import Accepted
 from oracles.driver.passes import Pass
+from oracles.driver.pipelines import passes_in
 from oracles.kinds import Kind
 from oracles.observe import GENERIC, observe
 from oracles.passes import CANONICALIZE, TOSA_LOWERINGS, VALIDATE, is_lowering, is_tosa_pass
@@ -43,8 +45,11 @@ def pass_of(seen: Observation) -> str | None:
 
 def with_one_pass(failing: FailingCase, reducer: Reducer) -> FailingCase:
     """Finds the pass to blame. Where others only prepare its TOSA, starts from their output."""
+    batch = Batch(reducer.compiler, chunk_size=1)
+    if unpacked := _unpacked(failing, batch):
+        failing = reducer.reduce([unpacked], Phase.PASSES)[0]
     seen, failure = failing
-    case, batch = seen.case, Batch(reducer.compiler, chunk_size=1)
+    case = seen.case
     if case.executed:
         return _with_culprit(reducer.reduce([failing], Phase.PASSES)[0], batch)
     if len(case.pipeline) < 2 or is_validation(case.pipeline[-1]):
@@ -64,6 +69,22 @@ def with_one_pass(failing: FailingCase, reducer: Reducer) -> FailingCase:
     if again is None or not is_same_failure(again[1], failure) or not reducer.diagnose(again[0]):
         return failing
     return reducer.reduce([again], Phase.STRUCTURE, Phase.TRAITS)[0]
+
+
+def _unpacked(failing: FailingCase, batch: Batch) -> FailingCase | None:
+    """The same failure with a packaged lowering's passes, if each is fuzzed by itself too."""
+    seen, failure = failing
+    compiler, pipeline = batch.compiler, seen.case.pipeline
+    if failure.kind not in PASS_FAULTS or failure.kind is Kind.HANG:
+        return None
+    if not (pipeline and is_packaged_lowering(pipeline[:1], compiler)):
+        return None
+    inner = passes_in(pipeline[0], compiler) or ()
+    if not all(name in compiler.passes for name in (*TOSA_LOWERINGS, *(p.name for p in inner))):
+        return None
+    passes = tuple(step for step in inner if not is_validation(step)) + pipeline[1:]
+    again = failure_of(replace(seen.case, pipeline=passes), batch) if inner else None
+    return again if again and is_same_failure(again[1], failure) else None
 
 
 def _with_culprit(failing: FailingCase, batch: Batch) -> FailingCase:

@@ -7,7 +7,14 @@ from dataclasses import replace
 from ir.errors import InputError
 from oracles.driver.compiler import Compiler
 from oracles.driver.flags import read_flags
-from oracles.driver.passes import Invocation, Pass, parse_pipeline, pipeline_text, to_flags
+from oracles.driver.passes import (
+    Invocation,
+    Pass,
+    Pipeline,
+    parse_pipeline,
+    pipeline_text,
+    to_flags,
+)
 
 # An interface pass is only checked against its anchor when there is an operation to run it on.
 _PROBE = "func.func private @probe()\n"
@@ -59,6 +66,13 @@ def check_passes(
     for step in invocation.pipeline:
         _require_loads([*to_flags((step,)), *invocation.extra], compiler)
     return invocation
+
+
+def passes_in(packaged: Pass, compiler: Compiler) -> Pipeline | None:
+    """What a packaged pipeline runs, with default options. None if the tool does not say."""
+    said = compiler.run([*to_flags((packaged,)), "--dump-pass-pipeline"], "").stderr
+    passes = parse_pipeline(said[said.find("builtin.module(") :].strip())
+    return tuple(replace(step, options="") for step in passes) if passes else None
 
 
 def _placed(invocation: Invocation, compiler: Compiler, lossy: Collection[str]) -> Invocation:

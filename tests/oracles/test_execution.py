@@ -249,3 +249,17 @@ def test_a_loop_that_a_failure_does_not_need_is_reduced_away(compiler):
       return %0 : tensor<8xf32> }""")
     (found,) = minimize([failure_of(Case(program), Alone(compiler()))], Reducer(compiler()))
     assert found.reproducer.ops == ("tosa.add_shape", "tosa.pad")
+
+
+@pytest.mark.parametrize(
+    ("program", "culprit"),
+    [
+        (one_op("reduce_max", "2xf32", "1xf32", attributes="{axis = 0 : i32}"), "tosa-to-linalg"),
+        (one_op("reverse", "1xf32", "?xf32", attributes="{axis = 0 : i32}"), "canonicalize"),
+    ],
+)
+def test_a_packaged_pipelines_fault_is_that_of_a_pass_in_it(compiler, program, culprit):
+    inputs = {"%a0": data("f32", -np.inf, -np.inf)}
+    case = Case(program, (Pass("tosa-to-linalg-pipeline"),), inputs, executed=True)
+    (found,) = minimize([failure_of(case, Batch(compiler()))], Reducer(compiler()))
+    assert found.reproducer.pass_name == culprit
