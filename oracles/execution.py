@@ -68,7 +68,10 @@ def execute_all(subjects: Sequence[Subject], backend: Backend) -> None:
         return
     alike: dict[Hashable, list[Subject]] = defaultdict(list)
     for subject in subjects:
-        alike[_code_of(subject)].append(subject)
+        if is_tiny(subject.seen.case.program):
+            alike[_code_of(subject)].append(subject)
+        else:  # Its inputs and results are too large to keep.
+            _run_alone(subject, backend.compiler)
     known = {code: _RAN[code] for code in alike if code in _RAN}
     _run_together([group[0] for code, group in alike.items() if code not in known], backend)
     for code, group in alike.items():
@@ -137,7 +140,7 @@ def _run_together(subjects: Sequence[Subject], backend: Backend) -> None:
             seen.unchecked[Unchecked.NOT_LOWERED] = f"no pass lowers {left[0]}"
         elif _RETYPED_TENSOR.search(output):
             seen.unchecked[Unchecked.NOT_LOWERED] = "a cast between tensors cannot be bufferized"
-        elif not is_tiny(seen.case.program) or prints(seen.case.program):
+        elif prints(seen.case.program):
             _run_alone(subject, backend.compiler)
         else:
             groups[lowerings, seen.case.extra_flags].append(subject)

@@ -9,6 +9,7 @@ from ir.types import Tensor
 
 _TINY_ELEMENTS = 1 << 16
 _TINY_OPS = 500
+_LONG_TEXT = 1 << 18
 
 
 def is_tiny(program: Program) -> bool:
@@ -21,3 +22,8 @@ def is_tiny(program: Program) -> bool:
             if isinstance(attribute, Array) or op.name == "tosa.const_shape":
                 counts += map(abs, getattr(attribute, "values", ()))
     return len(ops) <= _TINY_OPS and max(counts, default=0) <= _TINY_ELEMENTS
+
+
+def is_bulky(program: Program, text: str) -> bool:
+    """Whether it is like a model, so that one try of it costs more than starting the compiler."""
+    return len(text) > _LONG_TEXT or not is_tiny(program)

@@ -8,12 +8,11 @@ from ir.discovery import modules_of
 from oracles.case import Case, Failure, Observation
 from oracles.driver.outcomes import Crashed, Exceeded
 from oracles.observe import prepare
-from oracles.sizes import is_tiny
+from oracles.sizes import is_bulky
 
 STEPS: list[Step] = [s for module in modules_of("fuzz.reduction.steps") for s in module.STEPS]
-_FIRST_WIDTH = 24
+_FIRST_WIDTH = 6  # Most steps succeed at once, and the rest of the batch is then wasted.
 _MAX_WIDTH = 2048
-_LONG_TEXT = 1 << 18
 _IDENTIFYING_VALUES = 4096
 _LONGEST_LEAP = 12
 _TRIES_A_STEP = 6
@@ -33,9 +32,8 @@ class Search:
 
     def accept(self, seen: Observation, failure: Failure) -> None:
         self.seen, self.failure = seen, failure
-        # One candidate for a model costs more than a start of the compiler does.
-        self._is_costly = not is_tiny(seen.case.program) or len(seen.text) > _LONG_TEXT
-        self._width = 1 if self._is_costly else _FIRST_WIDTH
+        self._is_bulky = is_bulky(seen.case.program, seen.text)
+        self._width = 1 if self._is_bulky else _FIRST_WIDTH
         self._candidates = self._untried()
 
     def reject(self, seen: Observation) -> None:
@@ -49,7 +47,7 @@ class Search:
     def next_batch(self) -> list[Observation]:
         """Empty when the search is over."""
         batch = [] if self.is_too_costly else list(islice(self._candidates, self._width))
-        self._width = min(2 * self._width, _FIRST_WIDTH if self._is_costly else _MAX_WIDTH)
+        self._width = min(2 * self._width, _FIRST_WIDTH if self._is_bulky else _MAX_WIDTH)
         return batch
 
     def _untried(self) -> Iterator[Observation]:

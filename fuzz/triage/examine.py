@@ -33,14 +33,13 @@ from oracles.kinds import Kind
 from oracles.meaning import functions_of
 from oracles.observe import observe, prepare
 from oracles.samples import is_float
-from oracles.sizes import is_tiny
+from oracles.sizes import is_bulky, is_tiny
 from oracles.spec.printing import returning_prints
 from oracles.spec.rules import Effect
 from oracles.spec.shapes import least_count
 from oracles.unchecked import Unchecked
 
 _FEW_OPERATORS = 64  # With more, a program is taken for a model.
-_LONG_TEXT = 1 << 18
 _MOST_ELEMENTS_AT_ONCE = 1 << 25
 # These hold whatever the text means, so they count even for a text that was not understood.
 _EVIDENT_KINDS = (Kind.CRASH, Kind.HANG, Kind.INVALID_OUTPUT)
@@ -61,7 +60,7 @@ def examine(
     """The most severe failure. `flags` are those that the parser needs."""
     program = source.program
     has_few = len(main_ops(program)) <= _FEW_OPERATORS
-    is_small = has_few and is_tiny(program) and len(source.text) < _LONG_TEXT
+    is_small = has_few and not is_bulky(program, source.text)
     plain = replace(plain_form(source, is_small), extra_flags=flags)
     examiner = _Examiner(source, compiler, record, is_small)
     failing = examiner.as_a_whole(plain, trials)
@@ -195,13 +194,16 @@ class _Examiner:
 
     def _while_printing(self, trials: Sequence[Trial]) -> Iterator[FailingCase]:
         for trial in trials:
-            form = printing_form(self.source, trial.piped.entry) if trial in self._open else None
-            seen = self._observe(trial.on(form)) if form and is_tiny(form.program) else None
+            seen = self._printing(trial) if trial in self._open else None
             if (failing := self._failure(seen)) and failing[1].kind is Kind.WRONG_RESULT:
                 yield failing
             elif seen and seen.execution:
                 self._open[trial] = {}
                 self.record.check(trial, COMPARED)
+
+    def _printing(self, trial: Trial) -> Observation | None:
+        form = printing_form(self.source, trial.piped.entry)
+        return self._observe(trial.on(form)) if form and is_tiny(form.program) else None
 
     def _as_written(self, written: Case, trials: Sequence[Trial]) -> FailingCase | None:
         seen = self._observe(written)
@@ -242,6 +244,10 @@ class _Examiner:
 
     def _note(self, trial: Trial, seen: Observation) -> None:
         refusal = seen.compiled if isinstance(seen.compiled, Rejected) else None
+        if refusal and trial.is_given and (own := self._printing(trial)) and own.execution:
+            # It only refuses the form that returns its results, which the user did not write.
+            self._open[trial] = {}
+            return
         if refusal and trial.is_given:
             self.record.refusal = self.record.refusal or refusal.message
         if trial.only_validates:

@@ -22,13 +22,12 @@ from oracles.driver.alone import Alone
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
 from oracles.kinds import Kind
-from oracles.sizes import is_tiny
+from oracles.sizes import is_bulky, is_tiny
 from oracles.unchecked import Unchecked
 
 _REDUCTION_SECONDS = 120
 _CRASH_BUDGET = 300
 _OTHER_CRASHES = 5
-_LONG_TEXT = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -80,6 +79,8 @@ def _triage_on(compiler: Compiler, report: BugReport, flags: Sequence[str] | Non
             unparsed.append(error)
             continue
         has_program |= source is not None
+        if source and report.bytecode:  # It has no lines of its own to point at.
+            source = replace(source, reprinted=source.reprinted or chunk)
         if source and (found := examine(source, trials, pipelines.extra_flags, compiler, record)):
             failures.append(found)
     if not has_program:
@@ -134,7 +135,7 @@ def _reproducers(failing: FailingCase, compiler: Compiler) -> list[Reproducer]:
             )
             if again and is_same_failure(again[1], failure):
                 failing = seen, failure = again
-    if not seen.case.verbatim and (not is_tiny(seen.case.program) or len(seen.text) > _LONG_TEXT):
+    if not seen.case.verbatim and is_bulky(seen.case.program, seen.text):
         failing = seen, failure = _cut_down(failing, compiler)
     compiler = seen.compiler
     repeats = (failure_of(seen.case, Alone(compiler), failure.in_pipeline) for _ in range(2))
