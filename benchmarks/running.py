@@ -75,16 +75,19 @@ def main() -> None:
     parser.add_argument("--mlir-opt", default="22")
     parser.add_argument("--against", type=Path, required=True)
     parser.add_argument("--programs", type=int, default=600)
+    parser.add_argument("--repeats", type=int, default=2, help="the best counts")
     options = parser.parse_args()
     use_one_core()
     scope = scope_for([compiler_named(options.mlir_opt)], ())
     for name, style, attempts in _WORKLOADS:
         samples = islice(generate_many(seeded(0), scope, style), options.programs)
         texts = [print_program(program) for program, _ in samples]
-        (count, ours), (their_count, theirs) = (
-            rate(source.absolute(), options.mlir_opt, attempts, texts)
-            for source in (Path(__file__).parent.parent, options.against)
-        )
+        sources = Path(__file__).parent.parent, options.against
+        rounds = [
+            [rate(source.absolute(), options.mlir_opt, attempts, texts) for source in sources]
+            for _ in range(options.repeats)
+        ]
+        (count, ours), (their_count, theirs) = map(max, zip(*rounds, strict=True))
         print(
             f"{name}: {ours:.0f} a CPU-second ({count} run) against {theirs:.0f}"
             f" ({their_count} run), {ours / theirs:.1f}x"

@@ -18,7 +18,7 @@ _SMALLER_CODE = "function-boundary-type-conversion=identity-layout-map buffer-al
 # The analysis of a long concatenation takes cubic time.
 _MOST_ANALYZED_SLICES = 12
 # A pass sets up its patterns anew for each module, but a failure spoils the whole of one.
-_PROGRAMS_A_MODULE = 12
+_PROGRAMS_A_MODULE = 20
 _SYMBOL = re.compile(r"@[\w.$-]+")
 _KEEPS_ITS_NAMES = re.compile(r'llvm\.|func\.func.*[^{\n]$|@"|\{-#|^\s*module [^{]', re.M)
 

@@ -36,7 +36,7 @@ from oracles.unchecked import Unchecked
 
 _MODULE = re.compile(r'^ *(module|"builtin.module")', re.M)
 _RETYPED_TENSOR = re.compile(r"unrealized_conversion_cast .*tensor<")
-_MODULE_SIZE = 400
+_MODULE_SIZE = 600
 _SECONDS_A_PROGRAM = 0.1  # on top of the limit for one
 
 

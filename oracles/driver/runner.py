@@ -38,8 +38,8 @@ _TO_LLVM = {
     "reconcile-unrealized-casts": ("builtin func memref arith", ""),
 }
 _LEFT_BY_TOSA = ("tosa.const_shape", "tensor", "scf", "math", "index")
-_OPERATION = re.compile(r'^ *(?:%[^=\n]*= )?"?([a-z_]+\.[\w.]+)', re.M)
-_TENSOR_VALUE = re.compile(r"^(?!.*global).*tensor<", re.M)
+_OPERATION = re.compile(r'\n *+(?:%[^=\n]*+= )?"?([a-z_]++\.[\w.]++)')
+_TENSOR_VALUE = re.compile(r"\n(?![^\n]*global)[^\n]*tensor<")
 _JIT_FAILURE = re.compile(r"LLVM ERROR|Running pass|JIT session error")
 
 
@@ -59,7 +59,7 @@ def can_run(compiler: Compiler) -> bool:
 
 def operations_in(text: str) -> set[str]:
     """The names of the operations that a compiler printed, but for `module`, `call`, `return`."""
-    return set(_OPERATION.findall(text))
+    return set(_OPERATION.findall(f"\n{text}"))
 
 
 def has_tosa(operations: set[str]) -> bool:
