@@ -110,6 +110,22 @@ def test_a_bug_that_needs_the_programs_own_prints_is_kept_with_them(tosafuzz, ml
         assert subprocess.run(file_check, input=printed, capture_output=True).returncode == status
 
 
+def test_a_later_stage_gets_the_text_that_the_one_before_it_printed(tosafuzz, mlir_opt, tmp_path):
+    compiler = tmp_path / "mlir-opt"
+    compiler.write_text(
+        f"""#!/bin/sh
+        case "$*" in *sccp*) input=$(cat)
+          case "$input" in *"tosa.abs %arg0"*) kill -SEGV $$ ;; esac
+          echo "$input" | {mlir_opt(22)} "$@"; exit ;; esac
+        exec {mlir_opt(22)} "$@"
+        """
+    )
+    compiler.chmod(0o755)
+    file = tosafuzz.write("a.mlir", f"// RUN: mlir-opt %s --cse | mlir-opt --sccp\n{ABS}")
+    found = tosafuzz.json("triage", file, "--mlir-opt", compiler)
+    assert (found["kind"], found["flags"]) == ("crash", ["--sccp"])
+
+
 @pytest.mark.parametrize(("wrong", "is_found"), [("exp", True), ("tanh", False)])
 def test_an_approximation_may_be_inexact_but_not_grossly_wrong(
     tosafuzz, mlir_opt, tmp_path, wrong, is_found
