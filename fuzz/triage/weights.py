@@ -117,5 +117,6 @@ def _integers(type: Tensor, name: str, bounds: tuple[int, int]) -> Dense:
 
 def _floats(type: Tensor, name: str, bounds: tuple[float, float]) -> Dense:
     # A few objects, each used many times, take a quarter of the memory of one for each element.
-    levels = float_format(type.element).round(np.linspace(*bounds, 257)).astype(object)
+    with np.errstate(all="ignore"):
+        levels = float_format(type.element).round(np.linspace(*bounds, 257)).astype(object)
     return Dense(type, tuple(_generator(name).choice(levels, _count(type)).tolist()))
