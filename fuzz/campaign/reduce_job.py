@@ -17,6 +17,7 @@ from fuzz.dedup.known import (
     fingerprint_of,
     reduced_fingerprint,
 )
+from fuzz.dedup.signature import symptom_of
 from fuzz.reduction.minimize import Minimized, confirm_unreduced, minimize
 from fuzz.reduction.reducer import FailingCase, Reducer
 from fuzz.triage.replay import replay
@@ -79,7 +80,8 @@ def reduce_regressions(
     compiler = load(context.compiler)
     baseline = load(context.baseline) if context.baseline else None
     originals = [as_failing(each.case, each.failure, compiler) for each in failures]
-    is_novel = partial(_unlike_any, context.known.without(context.regressions))
+    symptoms = {each.fingerprint.symptom for each in failures}
+    is_novel = partial(_unlike_any, context.known.without(context.regressions), symptoms)
     reducer = Reducer(compiler, context.deadline, diagnose=is_novel, gives_up=False)
     result = ReduceResult()
     for original, whole, each in zip(
@@ -113,9 +115,12 @@ def _worth_reporting(seen: Observation) -> Failure | None:
     return None if failure and dismissal(seen, failure) else failure
 
 
-def _unlike_any(known: Known, seen: Observation) -> Failure | None:
+def _unlike_any(old: Known, symptoms: set[str], seen: Observation) -> Failure | None:
+    """The earlier build is not at hand to ask, so a case must go on failing just as it did."""
     failure = diagnose(seen)
-    return failure if failure and known.decide(fingerprint_of(seen, failure)) == New() else None
+    if failure is None or symptom_of(failure) not in symptoms:
+        return None
+    return failure if old.decide(fingerprint_of(seen, failure)) == New() else None
 
 
 def _why_unreported(each: Minimized) -> str:

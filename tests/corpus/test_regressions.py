@@ -1,12 +1,12 @@
-"""The checked-in findings still fail on the compilers that they were found on."""
+"""The checked-in findings still fail, with the signatures that their ids are made from."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from corpus.records import Status
 from corpus.store import Corpus
+from fuzz.dedup.signature import signature_of
 from fuzz.triage.replay import replay
 from oracles.driver.probe import open_compiler
 from oracles.driver.process import Limits
@@ -27,4 +27,7 @@ def test_it_still_fails(mlir_opt, finding):
     if compiler.label != finding.reproducer.compiler:
         pytest.skip(f"found on {finding.reproducer.compiler}, and this is {compiler.label}")
     # What a pass does with memory that is not its own varies from run to run.
-    assert any(replay(finding.reproducer, compiler).status is Status.FAILS for _ in range(10))
+    answers = (replay(finding.reproducer, compiler) for _ in range(10))
+    assert finding.reproducer.signature in (
+        signature_of(*failing) for _, failing, is_same_bug in answers if is_same_bug
+    )
