@@ -36,7 +36,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     feature: int = 0  # a hash of what it was kept for; 0 if that was new blocks
     outcome: str = ""  # how the compiler ended, with a hash of what it printed; empty if not known
     failure: Kind | None = None  # what an oracle made of that
-    compared: bool = False  # its results were compared with the interpreter's
+    checked: bool = False  # it was accepted and passed every oracle, with its results compared
     text: str = ""  # empty once the entry is dropped
 
     @property

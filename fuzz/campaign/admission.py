@@ -3,90 +3,115 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 from zlib import crc32
 
-import msgspec
+from msgspec.structs import replace as replace_fields
 
 from corpus.suite import Entry
 from fuzz.campaign.entries import entry_of
-from fuzz.campaign.suite_job import ACCEPTED, judge, outcomes_of, with_outcome
+from fuzz.campaign.reach import Reach
+from fuzz.campaign.suite_job import ACCEPTED, FATAL, judge, outcomes_of, with_outcome
 from fuzz.dedup.features import ALL_CONSTANT, ANY_DYNAMIC, modes_of, parts_of
 from fuzz.reduction.step import main_ops
 from ir.types import Tensor
-from oracles.case import Case, Observation
+from oracles.case import Observation
 from oracles.checks import diagnose
 from oracles.diagnostics import diagnostic_key
+from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler, is_validation
-from oracles.driver.coverage import Input
+from oracles.driver.coverage import Input, coverage_of
 from oracles.driver.outcomes import Accepted, Rejected
-from oracles.driver.passes import Pipeline
 from oracles.meaning import has_one_meaning
+from oracles.observe import shortcut_flags
 from oracles.passes import is_later
+from oracles.unchecked import Unchecked
 
 _FEATURES_A_JOB = 80
 _PROGRAMS_A_LATER_PASS = 4
+_MERELY_SKIPPED = frozenset({Unchecked.LOOKS_UNCHANGED, Unchecked.NOT_RUN})
 _TOSA_OP = re.compile(r"\btosa\.(?!const|shape<)\w+")
-
-
-class Covered(NamedTuple):
-    blocks: frozenset[int]
-    features: frozenset[int]
 
 
 class Candidate(NamedTuple):
     entry: Entry | None  # None for a case that ends the process, which the suite does not keep
-    blocks: frozenset[int]
+    reach: Reach
+
+
+@contextmanager
+def watching(compiler: Compiler, known: frozenset[int]) -> Iterator[dict[Input, frozenset[int]]]:
+    """Afterwards, holds the new blocks that each input of a batch has reached."""
+    found: dict[Input, frozenset[int]] = {}
+    if coverage := coverage_of(compiler):
+        coverage.reset(known)
+    yield found
+    if coverage:
+        found |= coverage.take()
+        coverage.stop()
 
 
 def candidates_among(
     observations: Sequence[Observation],
-    reached: Mapping[Input, frozenset[int]],
-    known_features: frozenset[int],
+    blocks: Mapping[Input, frozenset[int]],
+    covered: Reach,
     compiler: Compiler,
 ) -> tuple[list[Candidate], list[Observation]]:
     """The candidates, and what was seen when each was put to every oracle."""
-    blocks, entries = defaultdict[str, frozenset[int]](frozenset), dict[str, Entry]()
-    candidates = []
-    sources = _sources(observations) if reached else {}
-    for (text, pipeline), new in reached.items():
-        seen = sources.get((text, pipeline)) or sources.get((text, ()))
-        if seen and text != seen.text:  # It was that case's output, being parsed again.
-            pipeline = seen.case.pipeline
-        outcome = seen and (seen.compiled if pipeline == seen.case.pipeline else seen.verified)
-        if seen is None or not isinstance(outcome or seen.verified, Accepted | Rejected):
-            candidates.append(Candidate(None, new))
-            continue
-        entry = entry_of(_through(pipeline, seen.case), seen.text)
-        entries[entry.id] = msgspec.structs.replace(entry, outcome=_expected(outcome))
-        blocks[entry.id] |= new
-    for feature, seen in _new_features(observations, known_features).items():
-        entry = entry_of(seen.case, seen.text)
-        expected = _expected(seen.compiled or seen.verified)
-        entries[entry.id] = msgspec.structs.replace(entry, outcome=expected, feature=feature)
+    sources = _sources(observations)
+    found = [(_entry_for(input, sources), Reach(blocks=new)) for input, new in blocks.items()]
+    for input, new in _checked_blocks(observations, covered.checked_blocks, compiler).items():
+        found.append((_entry_for(input, sources), Reach(checked_blocks=new)))
+    for feature, seen in _new_features(observations, covered.features).items():
+        entry = _entry_for((seen.text, seen.case.pipeline), sources)
+        found.append(
+            (entry and replace_fields(entry, feature=feature), Reach(features=frozenset([feature])))
+        )
 
+    entries = {entry.id: entry for entry, _ in found if entry}
+    reaches = defaultdict[str, Reach](Reach)
+    for entry, reach in found:
+        reaches[entry.id if entry else ""] |= reach
     outcomes = outcomes_of(list(entries.values()), compiler)
     judged = judge(list(entries.values()), compiler)
-    for id, entry in entries.items():
-        again = judged.get(id)
-        failure = diagnose(again) if again else None
-        if again is None or (failure and failure.kind.is_fatal) or outcomes[id].startswith("fatal"):
-            candidates.append(Candidate(None, blocks[id]))
-        else:
-            candidates.append(
-                Candidate(with_outcome(entry, outcomes[id], again, failure), blocks[id])
-            )
-    return candidates, list(judged.values())
+    kept = {
+        id: with_outcome(entries[id], outcomes[id], seen, diagnose(seen))
+        for id, seen in judged.items()
+        if outcomes[id] != FATAL
+    }
+    return [Candidate(kept.get(id), reach) for id, reach in reaches.items()], list(judged.values())
 
 
-def _through(pipeline: Pipeline, case: Case) -> Case:
-    is_own = pipeline == case.pipeline
-    return case if is_own else replace(case, pipeline=pipeline, under_test=frozenset())
+def _checked_blocks(
+    observations: Sequence[Observation], known: frozenset[int], compiler: Compiler
+) -> dict[Input, frozenset[int]]:
+    """Compiles again the cases that would show a fault, as others may have got to a block first."""
+    texts = defaultdict(list)
+    for seen in observations:
+        is_valid = isinstance(seen.compiled, Accepted) and not seen.verdict.violations
+        if is_valid and _MERELY_SKIPPED.issuperset(seen.unchecked) and not seen.case.under_test:
+            texts[seen.case.pipeline, seen.case.extra_flags].append(seen.text)
+    with watching(compiler, known) as found:
+        for (pipeline, flags), group in texts.items() if coverage_of(compiler) else ():
+            Batch(compiler).compile(group, pipeline, flags + shortcut_flags(pipeline))
+    return found
 
 
-def _expected(outcome: object) -> str:
-    return ACCEPTED if isinstance(outcome, Accepted) else ""
+def _entry_for(input: Input, sources: Mapping[Input, Observation]) -> Entry | None:
+    text, pipeline = input
+    seen = sources.get(input) or sources.get((text, ()))
+    if seen is None:
+        return None
+    if text != seen.text:  # It was that case's output, being parsed again.
+        pipeline = seen.case.pipeline
+    is_own = pipeline == seen.case.pipeline
+    outcome = (is_own and seen.compiled) or seen.verified
+    if not isinstance(outcome, Accepted | Rejected):
+        return None
+    case = seen.case if is_own else replace(seen.case, pipeline=pipeline, under_test=frozenset())
+    expected = ACCEPTED if isinstance(outcome, Accepted) else ""
+    return replace_fields(entry_of(case, seen.text), outcome=expected)
 
 
 def _sources(observations: Sequence[Observation]) -> dict[Input, Observation]:

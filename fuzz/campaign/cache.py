@@ -13,6 +13,7 @@ from corpus.journal import as_input_error, replace_file
 from corpus.records import Reproducer, Status, short_id
 from corpus.store import Corpus
 from corpus.suite import Entry
+from fuzz.campaign.reach import Reach
 from fuzz.dedup.avoidance import Prediction
 from fuzz.dedup.known import Fingerprint, Suppression
 from oracles.driver.compiler import Compiler
@@ -39,7 +40,7 @@ def answer_key(reproducer: Reproducer) -> str:
 class BuildCache:
     answers: dict[str, Answer] = field(default_factory=dict)  # by `answer_key`
     suppressions: tuple[Suppression, ...] = ()
-    reached: frozenset[int] | None = None  # by the suite, once all of it has run on this build
+    reach: Reach | None = None  # of the suite, once all of it has run on this build
 
 
 @dataclass

@@ -3,16 +3,18 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from corpus.suite import Entry
-from fuzz.campaign.admission import Candidate, Covered, candidates_among
+from fuzz.campaign.admission import Candidate, candidates_among, watching
 from fuzz.campaign.baseline import changed_since
 from fuzz.campaign.batches import Budget, Runner
 from fuzz.campaign.classify import Classified, Context, classify
 from fuzz.campaign.entries import with_every_oracle
 from fuzz.campaign.novelty import TABLE_SIZE
+from fuzz.campaign.reach import Reach
 from fuzz.campaign.suite_job import judge
 from fuzz.cases import cases_of
 from fuzz.compilers import load, pipeline_of
@@ -26,7 +28,6 @@ from generators.style import Scope
 from ir.program import Program
 from oracles.case import Case, Observation
 from oracles.driver.batch import Batch
-from oracles.driver.coverage import coverage_of
 from oracles.driver.outcomes import Accepted
 from oracles.meaning import has_one_meaning
 from oracles.observe import observe, prepare_distinct
@@ -46,7 +47,7 @@ class FuzzJob:
     budget: Budget
     seeds: tuple[Program, ...]  # programs to change, in place of generating
     contexts: tuple[Context, ...]  # every compiler gets the same programs
-    covered: Covered | None  # by the last compiler's suite; None if that is not to grow
+    covered: Reach | None  # by the last compiler's suite; None if that is not to grow
 
 
 @dataclass
@@ -93,27 +94,18 @@ def _run(
     """Adds what one compiler does to the result, and returns the cases that it was given."""
     compiler = load(context.compiler)
     covered = job.covered if context is job.contexts[-1] else None
-    coverage = coverage_of(compiler) if covered else None
-    if covered and coverage:
-        coverage.reset(covered.blocks)
-
     runner = Runner(compiler, context.avoidance, job.budget)
-    verified = runner.verify(prepare_distinct(cases, compiler))
-    accepted = [seen for seen in verified if isinstance(seen.verified, Accepted)]
-    runner.compile(
-        [seen for seen in accepted if not seen.case.executed or has_one_meaning(seen.verdict)],
-        job.request.scope.favoured,
-    )
-    screens = [pipeline_of([step], compiler) for step in job.recipe.screens]
-    observations = verified + runner.screen(accepted[:_SCREENED], screens)
-
-    reached = coverage.take() if coverage else {}
-    if coverage:
-        coverage.stop()
-    if covered:
-        result.candidates, again = candidates_among(
-            observations, reached, covered.features, compiler
+    with nullcontext({}) if covered is None else watching(compiler, covered.blocks) as blocks:
+        verified = runner.verify(prepare_distinct(cases, compiler))
+        accepted = [seen for seen in verified if isinstance(seen.verified, Accepted)]
+        runner.compile(
+            [seen for seen in accepted if not seen.case.executed or has_one_meaning(seen.verdict)],
+            job.request.scope.favoured,
         )
+        screens = [pipeline_of([step], compiler) for step in job.recipe.screens]
+        observations = verified + runner.screen(accepted[:_SCREENED], screens)
+    if covered is not None:
+        result.candidates, again = candidates_among(observations, blocks, covered, compiler)
         observations += again
     if context.baseline:
         changed = changed_since(load(context.baseline), accepted)[:_CHANGED_A_JOB]

@@ -139,7 +139,7 @@ class Subject:
         lasting = tuple(each for each in self.known.suppressions if each.reason != UNCONFIRMED)
         self._cache.save(
             self.compiler,
-            BuildCache(self.build.answers, lasting, self.build.reached),
+            BuildCache(self.build.answers, lasting, self.build.reach),
             LineCache(
                 self.compiler.identity,
                 self.is_settled,

@@ -13,11 +13,12 @@ import msgspec
 from corpus.records import CoverageSummary, Reached
 from corpus.store import Corpus
 from corpus.suite import Entry, SuiteFolder
-from fuzz.campaign.admission import Candidate, Covered
+from fuzz.campaign.admission import Candidate
 from fuzz.campaign.batches import EXPECTED_TO_CRASH
 from fuzz.campaign.fuzz_job import fuzz_neighbours
 from fuzz.campaign.jobs import Job
 from fuzz.campaign.plan import Plan, Tally
+from fuzz.campaign.reach import Reach
 from fuzz.campaign.subject import Queue, Subject
 from fuzz.campaign.suite_job import SuiteResult, run_suite
 from fuzz.reduction.step import main_ops
@@ -28,8 +29,8 @@ from oracles.driver.block_summary import summarize
 NOT_RUN = "suite programs not run, for lack of time"
 _ENTRIES_A_JOB, _POSTPONED_A_JOB = 1200, 40
 _SUSPICIOUS_A_JOB, _SUSPICIOUS_A_SORT = 24, 4
-# A failing case says little about the code that it reaches, so a passing one is waited for.
-_FAILING_TRIES = 3
+# A case that fails or cannot be checked would show little, so a better one is waited for.
+_TRIES = 3
 
 
 class Suite:
@@ -40,19 +41,17 @@ class Suite:
         self.has_begun = bool(self._entries)
         self._unsaved: set[str] = set()
         self._before: dict[str, Entry] = {}  # those that have begun to fail, as they were
-        self._reached = set(subject.build.reached or ())
-        self._features = {entry.feature for entry in self._entries.values()}
-        self._tries: Counter[int] = Counter()  # by block, or by feature with its sign turned
-        self._covered: Covered | None = None
-        is_due = subject.build.reached is None
+        features = frozenset(entry.feature for entry in self._entries.values())
+        cached = subject.build.reach if self._entries else None  # The user may have deleted them.
+        self._covered = (cached or Reach()) | Reach(features=features)
+        self._tried = [Reach()] * (_TRIES - 1)  # what has come in vain once, twice
+        is_due = subject.build.reach is None
         due = [entry for entry in self._entries.values() if is_due and plan.includes(entry)]
-        self._due = sorted(due, key=lambda entry: (entry.passes, entry.flags, entry.id))
+        self._due = sorted(due, key=lambda entry: (not entry.checked, entry.passes, entry.id))
         self._postponed: list[Entry] = []
         self._running = 0
         self._suspicious: dict[object, list[Case]] = defaultdict(list)
         self._sorts: Counter[object] = Counter()
-        if not self._entries:  # The user may have deleted it.
-            self._reached.clear()
 
     def next_job(self) -> Job | None:
         return self._job(self._due, _ENTRIES_A_JOB, postpones=True)
@@ -66,8 +65,7 @@ class Suite:
             return None
         del waiting[:count]
         self._running += 1
-        reached = frozenset(self._reached)
-        work = partial(run_suite, self._subject.context(), entries, reached, postpones)
+        work = partial(run_suite, self._subject.context(), entries, self._covered, postpones)
         return Job(work, partial(self._absorb, waiting), partial(waiting.extend, entries))
 
     def _absorb(self, waiting: list[Entry], result: SuiteResult) -> None:
@@ -75,7 +73,7 @@ class Suite:
         self._tally.suite_programs += result.run
         self._tally.suite_changed += len(result.changed)
         self._subject.absorb(result.classified)
-        self._reached |= result.reached
+        self._covered |= result.reach
         self._postponed += result.postponed
         waiting += result.unrun
         for entry in result.changed:
@@ -89,7 +87,6 @@ class Suite:
     def _put(self, entry: Entry) -> None:
         self._entries[entry.id] = entry
         self._unsaved.add(entry.id)
-        self._covered = None
 
     # Fuzzing round what has changed
 
@@ -114,28 +111,24 @@ class Suite:
 
     # Growing
 
-    def covered(self) -> Covered | None:
+    def covered(self) -> Reach | None:
         """None while nothing may be added: the suite must first show what it reaches."""
-        if self._plan.baseline or self._due or self._running:
-            return None
-        self._covered = self._covered or Covered(
-            frozenset(self._reached), frozenset(self._features)
-        )
-        return self._covered
+        return None if self._plan.baseline or self._due or self._running else self._covered
 
     def admit(self, candidates: Sequence[Candidate]) -> None:
-        for entry, blocks in candidates:
-            new = set(blocks) - self._reached
-            if entry and entry.feature and entry.feature not in self._features:
-                new.add(-entry.feature)
-            if entry is None or entry.failure:
-                self._tries.update(new)
-                new = {each for each in new if self._tries[each] >= _FAILING_TRIES}
-            self._reached.update(each for each in new if each >= 0)
-            self._features.update(-each for each in new if each < 0)
-            self._covered = None
+        added, in_vain = Reach(), Reach()
+        for entry, reach in candidates:
+            new = reach - self._covered - added
+            is_good = entry and not entry.failure and (entry.checked or not new.checked_blocks)
+            if not is_good:
+                in_vain |= new
+                new &= self._tried[-1]
+            added |= new
             if entry and new and entry.id not in self._entries:
                 self._put(entry)
+        self._covered |= added
+        for count, before in enumerate(self._tried):
+            self._tried[count], in_vain = before | in_vain, before & in_vain
 
     def save(self) -> None:
         tally, subject = self._tally, self._subject
@@ -151,14 +144,14 @@ class Suite:
             self._entries |= self._before
         is_whole = is_reported and not self._due and not self._plan.is_narrowed
         if self._folder.write(self._entries, self._unsaved):
-            subject.build.reached = None
-        elif is_whole or subject.build.reached is not None:
-            subject.build.reached = frozenset(self._reached)
+            subject.build.reach = None
+        elif is_whole or subject.build.reach is not None:
+            subject.build.reach = self._covered
 
     def coverage(self) -> CoverageSummary | None:
-        if not self._reached:
+        if not self._covered.blocks:
             return None
-        whole = summarize(block_map(self._subject.compiler.files), self._reached)
+        whole = summarize(block_map(self._subject.compiler.files), self._covered.blocks)
         components, functions = (
             tuple(Reached(each.name, each.reached, each.total) for each in islice(shares, 40))
             for shares in (whole.components, whole.functions)

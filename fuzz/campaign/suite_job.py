@@ -12,16 +12,20 @@ from corpus.records import short_id
 from corpus.suite import Entry
 from fuzz.campaign.classify import Classified, Context, classify
 from fuzz.campaign.entries import case_of
+from fuzz.campaign.reach import Reach
 from fuzz.compilers import load
 from fuzz.dedup.features import ANY_UNRANKED, parts_of
 from fuzz.triage.replay import STRAY_ENDS
+from ir.errors import InputError
 from oracles.case import Case, Failure, Observation
 from oracles.checks import crash, diagnose
 from oracles.driver.batch import Batch
-from oracles.driver.compiler import Compiler
+from oracles.driver.compiler import Compiler, is_validation
 from oracles.driver.coverage import coverage_of
 from oracles.driver.outcomes import Accepted, Crashed, Outcome, Rejected
+from oracles.driver.pipelines import check_pipeline
 from oracles.kinds import Kind
+from oracles.meaning import has_one_meaning
 from oracles.observe import observe
 from oracles.spec.rules import Layer
 
@@ -42,11 +46,11 @@ class SuiteResult:
     dropped: list[Entry] = field(default_factory=list)
     suspicious: list[Case] = field(default_factory=list)  # changed, though no oracle objects
     classified: Classified = field(default_factory=Classified)
-    reached: frozenset[int] = frozenset()
+    reach: Reach = field(default_factory=Reach)
 
 
 def run_suite(
-    context: Context, entries: Sequence[Entry], reached: frozenset[int], postpones: bool
+    context: Context, entries: Sequence[Entry], covered: Reach, postpones: bool
 ) -> SuiteResult:
     compiler = load(context.compiler)
     if time.time() > context.deadline:
@@ -55,12 +59,12 @@ def run_suite(
     usable = {command for command in commands if _takes(compiler, *command)}
     result = SuiteResult(dropped=[e for e in entries if (e.passes, e.flags) not in usable])
     entries = [entry for entry in entries if (entry.passes, entry.flags) in usable]
-    if coverage := coverage_of(compiler):
-        coverage.reset(reached)
-    outcomes = outcomes_of(entries, compiler, postpones)
-    if coverage:
-        result.reached = coverage.take_blocks()
-        coverage.stop()
+    checked = [entry for entry in entries if entry.checked]
+    outcomes, checked_blocks = _covering(checked, compiler, covered.checked_blocks, postpones)
+    others = [entry for entry in entries if not entry.checked]
+    more, blocks = _covering(others, compiler, covered.blocks | checked_blocks, postpones)
+    outcomes |= more
+    result.reach = Reach(blocks | checked_blocks, checked_blocks)
     result.run = len(outcomes)
     result.postponed = [entry for entry in entries if entry.id not in outcomes]
     changed = [entry for entry in entries if outcomes.get(entry.id, entry.outcome) != entry.outcome]
@@ -70,7 +74,23 @@ def run_suite(
 
 
 def _takes(compiler: Compiler, passes: str, flags: Sequence[str]) -> bool:
-    return not compiler.run([f"--pass-pipeline=builtin.module({passes})", *flags], "").returncode
+    try:
+        check_pipeline([f"--pass-pipeline=builtin.module({passes})", *flags], compiler)
+    except InputError:
+        return False
+    return True
+
+
+def _covering(
+    entries: Sequence[Entry], compiler: Compiler, known: frozenset[int], postpones: bool
+) -> tuple[dict[str, str], frozenset[int]]:
+    """The outcomes, and the blocks that are new."""
+    if not entries or (coverage := coverage_of(compiler)) is None:
+        return outcomes_of(entries, compiler, postpones), frozenset()
+    coverage.reset(known)
+    outcomes = outcomes_of(entries, compiler, postpones)
+    coverage.stop()
+    return outcomes, coverage.take_blocks()
 
 
 def _judge_changed(
@@ -108,10 +128,15 @@ def judge(entries: Sequence[Entry], compiler: Compiler) -> dict[str, Observation
 
 
 def with_outcome(entry: Entry, outcome: str, seen: Observation, failure: Failure | None) -> Entry:
-    compared = bool(entry.pipeline) and isinstance(seen.reread, Accepted) and not seen.unchecked
-    return msgspec.structs.replace(
-        entry, outcome=outcome, failure=failure.kind if failure else None, compared=compared
+    is_read = isinstance(seen.reread, Accepted) or all(map(is_validation, entry.pipeline))
+    checked = (
+        is_read
+        and isinstance(seen.compiled, Accepted)
+        and not (seen.unchecked or failure)
+        and has_one_meaning(seen.verdict)
     )
+    kind = failure.kind if failure else None
+    return msgspec.structs.replace(entry, outcome=outcome, failure=kind, checked=checked)
 
 
 def _passed_before(entry: Entry, seen: Observation, failure: Failure) -> bool:
@@ -123,7 +148,7 @@ def _passed_before(entry: Entry, seen: Observation, failure: Failure) -> bool:
             return entry.outcome.startswith(REJECTED)
         case Kind.FALSE_REJECT:
             return entry.outcome.startswith(ACCEPTED)
-        case Kind.WRONG_RESULT if not entry.compared:
+        case Kind.WRONG_RESULT if not entry.checked:
             return False
     # Such programs make compilers read stray memory, so passing once may have been luck.
     is_risky = seen.broken(Layer.STRUCTURE) or any(t & ANY_UNRANKED for _, t in parts_of(seen))

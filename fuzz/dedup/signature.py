@@ -87,9 +87,12 @@ def follows_lowering(seen: Observation) -> bool:
 def _arithmetic(seen: Observation) -> str:
     """The sorts of number that go in and come out, as each has code of its own in a compiler."""
     last = (main_ops(seen.case.program) or list(walk(seen.case.program.ops)))[-1]
-    sorts = [
-        describe(value.type.element).kind
-        for value in last.operands[:1] + last.results[:1]
-        if isinstance(value.type, Tensor)
-    ]
-    return " to ".join(dict.fromkeys(sorts))
+    values = last.operands[:1] + last.results[:1]
+    elements = [value.type.element for value in values if isinstance(value.type, Tensor)]
+    return " to ".join(dict.fromkeys(map(_sort_of, elements)))
+
+
+def _sort_of(element: str) -> str:
+    """Reduction ends at 32 bits where it can, so another width is part of the bug."""
+    kind, bits, _, _ = describe(element)
+    return kind if bits in (1, 32) else f"{'narrow' if bits < 32 else 'wide'} {kind}"
