@@ -41,11 +41,13 @@ class Candidate(NamedTuple):
 
 
 @contextmanager
-def watching(compiler: Compiler, known: frozenset[int]) -> Iterator[dict[Input, frozenset[int]]]:
-    """Afterwards, holds the new blocks that each input of a batch has reached."""
+def watching(
+    compiler: Compiler, known: frozenset[int] | None
+) -> Iterator[dict[Input, frozenset[int]]]:
+    """Afterwards, holds the new blocks of each input of a batch. With `known` None, it is off."""
     found: dict[Input, frozenset[int]] = {}
-    if coverage := coverage_of(compiler):
-        coverage.reset(known)
+    if coverage := None if known is None else coverage_of(compiler):
+        coverage.reset(known or ())
     yield found
     if coverage:
         found |= coverage.take()

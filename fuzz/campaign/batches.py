@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from fuzz.campaign.novelty import most_novel, slots_of
-from fuzz.dedup.avoidance import Avoidance, ByRisk, Prediction
+from fuzz.dedup.avoidance import Avoidance, ByRisk, Prediction, prediction_from
 from oracles.case import Observation
 from oracles.driver.alone import Backend
 from oracles.driver.batch import Batch
@@ -19,6 +19,7 @@ EXPECTED_TO_CRASH = "expected to crash as an earlier case did, so not run"
 EXPECTED_TO_HANG = "expected to hang as an earlier case did, so not run"
 OVER_BUDGET = "not run, as its batch had crashed too often"
 _UNFORESEEN = 40  # crashes that one batch may pay for
+_BETWEEN_LOOKS = 4  # of those
 _SAMPLE = 40
 
 
@@ -60,12 +61,25 @@ class Runner:
             by_passes[frozenset(step.name for step in seen.case.pipeline)].append(seen)
         sorted_out = {p: self._avoidance.sort(each, p) for p, each in by_passes.items() if p}
         safe = [seen for groups in sorted_out.values() for seen in groups.safe]
-        run_pipelines(safe, self._batch(64, _UNFORESEEN))
-        self.skipped[OVER_BUDGET] += sum(seen.compiled is None for seen in safe)
+        self._compile_safe(safe)
         for passes, groups in sorted_out.items():
             self._sample(groups, passes, run_pipelines, lambda seen: seen.compiled)
             given = sum(seen.compiled is not None for seen in by_passes[passes])
             self.passes.update(dict.fromkeys(passes, given))
+
+    def _compile_safe(self, waiting: list[Observation]) -> None:
+        """A hang costs as much as a whole job, so cases like one are left out at once."""
+        fatal = 0
+        while waiting and fatal < _UNFORESEEN:
+            run_pipelines(waiting, self._batch(64, _BETWEEN_LOOKS))
+            ended = [seen for seen in waiting if isinstance(seen.compiled, Crashed | Exceeded)]
+            waiting = [seen for seen in waiting if seen.compiled is None]
+            fatal += max(len(ended), _BETWEEN_LOOKS)
+            for hang in filter(lambda each: each.hangs, map(prediction_from, ended)):
+                groups = Avoidance().after([hang]).sort(waiting, hang.pattern.passes)
+                self.skipped[EXPECTED_TO_HANG] += len(groups.hanging)
+                waiting = groups.safe
+        self.skipped[OVER_BUDGET] += len(waiting)
 
     def _sample(
         self,

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from fuzz.campaign.baseline import FAILS_ON_BASELINE, passes_on
 from fuzz.compilers import CompilerRef, load
-from fuzz.dedup.avoidance import Avoidance, Prediction
-from fuzz.dedup.features import features_of
+from fuzz.dedup.avoidance import Avoidance, Prediction, prediction_from
 from fuzz.dedup.known import (
     LOOK_ALIKE,
     Duplicate,
@@ -82,10 +81,7 @@ def classify(
         failure, outcome = diagnose(seen), seen.compiled or seen.verified
         # A refusal without a word spoils a batch as a crash does.
         if isinstance(outcome, Crashed | Exceeded) or (failure and failure.signature == SILENT):
-            features = features_of(seen)
-            if seen.compiled is None:
-                features = features._replace(passes=frozenset())
-            result.fatal.append(Prediction(features, isinstance(outcome, Exceeded)))
+            result.fatal.append(prediction_from(seen))
             result.skipped[TOO_LARGE] += failure is None
         for reason in () if failure else seen.unchecked:
             result.skipped[f"results not compared: {reason}"] += (

@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -95,7 +94,7 @@ def _run(
     compiler = load(context.compiler)
     covered = job.covered if context is job.contexts[-1] else None
     runner = Runner(compiler, context.avoidance, job.budget)
-    with nullcontext({}) if covered is None else watching(compiler, covered.blocks) as blocks:
+    with watching(compiler, covered.blocks if covered is not None else None) as blocks:
         verified = runner.verify(prepare_distinct(cases, compiler))
         accepted = [seen for seen in verified if isinstance(seen.verified, Accepted)]
         runner.compile(
@@ -107,7 +106,7 @@ def _run(
     if covered is not None:
         result.candidates, again = candidates_among(observations, blocks, covered, compiler)
         observations += again
-    if context.baseline:
+    if context.baseline and not job.recipe.later:  # Those have all been run.
         changed = changed_since(load(context.baseline), accepted)[:_CHANGED_A_JOB]
         result.suspicious = [with_every_oracle(seen.case) for seen in changed]
         observations += filter(None, observe(result.suspicious, Batch(compiler)))

@@ -65,9 +65,9 @@ class Scheduler:
         self._queue = WeightedQueue(
             (fuzzing.carried_over, 16),
             (partial(self._reduction, Queue.FATAL), 16),
-            (suite.neighbours, 8),
             (fuzzing.next_job, 4),
             (partial(self._reduction, Queue.OTHERS), 4),
+            (suite.neighbours, 2),
             (fuzzing.follow_up, 2),
             (partial(self._reduction, Queue.MISSING_CHECKS), 1),
             (self._look_alikes, 0.25),

@@ -95,7 +95,8 @@ class Suite:
         for case in cases:
             sort = case.pipeline, frozenset(op.name for op in main_ops(case.program))
             self._sorts[sort] += 1
-            if self._sorts[sort] <= _SUSPICIOUS_A_SORT:
+            # Each later pipeline is a rare one, and a change in a lowering shows in them all.
+            if self._sorts[sort] <= _SUSPICIOUS_A_SORT and not case.under_test:
                 self._suspicious[case.pipeline].append(case)
 
     def neighbours(self) -> Job | None:

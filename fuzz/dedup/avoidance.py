@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from fuzz.dedup.features import ANY_FLOAT, Features, features_of, oddest_trait
 from oracles.case import Observation
+from oracles.driver.outcomes import Exceeded
 
 _HIT, _MISS, _MOST = 3, -1, 12
 
@@ -18,6 +19,14 @@ _HIT, _MISS, _MOST = 3, -1, 12
 class Prediction(NamedTuple):
     pattern: Features
     hangs: bool
+
+
+def prediction_from(fatal: Observation) -> Prediction:
+    """With all the features of a case that has ended its process."""
+    features = features_of(fatal)
+    if fatal.compiled is None:
+        features = features._replace(passes=frozenset())
+    return Prediction(features, isinstance(fatal.compiled or fatal.verified, Exceeded))
 
 
 class ByRisk(NamedTuple):

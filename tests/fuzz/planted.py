@@ -99,8 +99,8 @@ ON_INPUT = (
 FATAL = {
     "aborts": _fatal(os.abort, r"tosa\.ceil.*bf16", "tosa-to-linalg"),
     "aborts_on_all": _fatal(os.abort, r"tosa\.", ""),
-    "aborts_on_reverse_of_f16": _fatal(os.abort, r"tosa\.reverse.*xf16>", "canonicalize"),
-    "aborts_on_reverse_of_i16": _fatal(os.abort, r"tosa\.reverse.*xi16>", "canonicalize"),
+    "asserts_on_floats": _fatal(_fail_an_assertion, r"tosa\.reverse.*xb?f\d+>", "canonicalize"),
+    "asserts_on_integers": _fatal(_fail_an_assertion, r"tosa\.reverse.*xi\d\d>", "canonicalize"),
     "asserts": _fatal(_fail_an_assertion, r"tosa\.floor.*tensor<\*", "canonicalize"),
     "fickle": _fickle,
     "passes_fail": _fatal(lambda: os._exit(1), r"tosa\.", "pass-pipeline"),

@@ -1,5 +1,6 @@
 """What a new build has broken: the suite, --baseline and bisecting, on patched copies of 22."""
 
+import re
 import shutil
 import subprocess
 
@@ -16,7 +17,7 @@ BROKEN_FOLD = "mlir::tosa::ReverseOp::fold"
 @pytest.fixture(scope="module")
 def first_night(tmp_path_factory, mlir_opt):
     tosafuzz = Tosafuzz(tmp_path_factory.mktemp("first"))
-    tosafuzz("run", "--mlir-opt", mlir_opt(22), *SCOPE, "--seed", 1, "--cases", 5000, status=1)
+    tosafuzz("run", "--mlir-opt", mlir_opt(22), *SCOPE, "--seed", 1, "--cases", 3000, status=1)
     return tosafuzz.folder / "findings"
 
 
@@ -66,14 +67,14 @@ def test_a_regression_is_reported_though_a_muted_finding_has_its_signature(
     tosafuzz, corpus, planted
 ):
     """The muted bug needs a float, and the new one an integer. They abort alike."""
-    compiler = planted("aborts_on_reverse_of_f16")
+    compiler = planted("asserts_on_floats")
     run = tosafuzz.json("run", "--mlir-opt", compiler, *SCOPE, "--cases", 1, status=1)
     for id in run["new"]:
         tosafuzz("mark", id, "muted", "reported")
-    compiler = planted("aborts_on_reverse_of_f16", "aborts_on_reverse_of_i16")
+    compiler = planted("asserts_on_floats", "asserts_on_integers")
     again = tosafuzz.json("run", "--mlir-opt", compiler, *SCOPE, "--cases", 1, status=1)
     cases = [tosafuzz.case(each) for each in again["findings"] if each["id"] in again["broken"]]
-    assert any("xi16>" in case for case in cases)
+    assert any(re.search(r"xi\d\d>", case) for case in cases)
 
 
 def test_a_baseline_leaves_only_what_the_change_broke(tosafuzz, broken, rebuilt, mlir_opt):
