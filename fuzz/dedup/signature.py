@@ -27,6 +27,7 @@ from oracles.passes import comes_after_lowering, is_lowering
 from oracles.spec.rules import Layer
 from oracles.spec.verifier import Violation
 
+_OFFSET = re.compile(r"\+[0-9a-f]{3}\b")
 # One check, written out for each axis.
 _AXIS_WORDS = re.compile(r"\b[IOK][DHW]\b|_(?:[xyd]|top|bottom|left|right)\b|height|width|depth")
 
@@ -50,7 +51,14 @@ def symptom_of(failure: Failure) -> str:
     """What went wrong, whatever the case: a crash site, a message, a rule, a sort of difference."""
     if failure.kind is Kind.FALSE_REJECT:
         return _AXIS_WORDS.sub("_", failure.signature)
+    if failure.kind is Kind.CRASH and not tells_the_place(failure):
+        return without_offsets(failure.signature).removesuffix(" | ")
     return difference_class(failure) or failure.signature
+
+
+def without_offsets(site: str) -> str:
+    """Frames with no name move with every build."""
+    return _OFFSET.sub("", site)
 
 
 def signature_of(seen: Observation, failure: Failure) -> str:

@@ -103,11 +103,15 @@ class Reducer:
                     )
                     if outcome is not None:
                         done.append(seen)
-                if not done or self._choose(search, done, _fatal_failure):
+                if not done or self._choose(search, done, self._fatal_failure):
                     return
                 waiting = [
                     seen for seen, result in zip(waiting, outcomes, strict=True) if not result
                 ]
+
+    def _fatal_failure(self, seen: Observation) -> Failure | None:
+        """The other oracles need stages that were not run."""
+        return self.diagnose(seen) if crash.check(seen) or hang.check(seen) else None
 
     def _choose(
         self,
@@ -131,10 +135,6 @@ def failure_of(case: Case, backend: Backend, expect_accepted: bool = False) -> F
     (seen,) = observe([case], backend, expect_accepted=expect_accepted)
     failure = diagnose(seen) if seen else None
     return (with_failing_inputs(seen, failure), failure) if seen and failure else None
-
-
-def _fatal_failure(seen: Observation) -> Failure | None:
-    return crash.check(seen) or hang.check(seen)
 
 
 def _keeps_the_bug(candidate: FailingCase, search: Search, slides: bool) -> bool:

@@ -1,13 +1,12 @@
 """Runs a finding's case again, on any compiler."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from corpus.records import Reproducer, Status
 from corpus.states import tool_of
-from fuzz.dedup.signature import symptom_of
+from fuzz.dedup.signature import symptom_of, without_offsets
 from fuzz.reduction.confirm import FLAKY_TRIES
 from fuzz.reduction.reducer import FailingCase
 from fuzz.triage.case_file import stored_case
@@ -24,7 +23,6 @@ from oracles.kinds import Kind
 from oracles.observe import observe
 from oracles.spec.rules import RULES
 
-_OFFSET = re.compile(r"\+[0-9a-f]{3}\b")
 # How a stray read ends depends on what it finds.
 STRAY_ENDS = ("SIGSEGV", "SIGBUS", "stack overflow", "no end", "LLVM ERROR", "uncaught exception")
 _NEED_ASSERTIONS = ("assertion", "UNREACHABLE")
@@ -93,7 +91,7 @@ def _if_failing(seen: Observation | None, reproducer: Reproducer) -> Replayed | 
 
 
 def _is_same_bug(failure: Failure, reproducer: Reproducer, compiler: Compiler) -> bool:
-    """Offsets move with every build. Functions and messages are renamed between releases."""
+    """Between releases, functions are renamed and messages reworded."""
     was, now = reproducer.failure, symptom_of(failure)
     if failure.in_pipeline != bool(reproducer.pass_name) and failure.kind.is_fatal:
         return False
@@ -105,7 +103,7 @@ def _is_same_bug(failure: Failure, reproducer: Reproducer, compiler: Compiler) -
             return True
     if failure.kind is not reproducer.kind:
         return False
-    if not was or _OFFSET.sub("", was) == _OFFSET.sub("", now):
+    if not was or without_offsets(was) == without_offsets(now):
         return True
     if compiler.label == reproducer.compiler or failure.kind is Kind.MISSING_CHECK:
         return False

@@ -24,6 +24,12 @@ UNRANKED_CLAMP = program(
 CONCAT_ON_NO_AXIS = program(
     "tosa.concat %x {axis = -1 : i32} : (tensor<*xf32>)", "tensor<*xf32>", "tensor<1xf32>"
 )
+UNRANKED_SLICE = """func.func @f(%x: tensor<1xf32>) -> tensor<*xf32> {
+  %a = tosa.const_shape {values = dense<0> : tensor<1xindex>} : () -> !tosa.shape<1>
+  %b = tosa.const_shape {values = dense<-1> : tensor<1xindex>} : () -> !tosa.shape<1>
+  %0 = tosa.slice %x, %a, %b : (tensor<1xf32>, !tosa.shape<1>, !tosa.shape<1>) -> tensor<*xf32>
+  return %0 : tensor<*xf32>
+}"""
 CEIL = program("tosa.ceil %x : (tensor<2xbf16>)", "tensor<2xbf16>")
 RESHAPE_TO_ZERO = """func.func @f(%x: tensor<4xf32>) -> tensor<?x?xf32> {
   %s = tosa.const_shape {values = dense<[-1, 0]> : tensor<2xindex>} : () -> !tosa.shape<2>
@@ -125,7 +131,7 @@ def test_a_run_that_judged_no_case_is_an_error(tosafuzz, mlir_opt):
 
 
 def test_another_tool_or_an_older_release_fixes_nothing(tosafuzz, triage, mlir_opt, on_path):
-    ids = [triage(text, "--canonicalize")["id"] for text in (UNRANKED_CLAMP, CONCAT_ON_NO_AXIS)]
+    ids = [triage(text, "--canonicalize")["id"] for text in (UNRANKED_CLAMP, UNRANKED_SLICE)]
     answers = set()
     for compiler in (on_path("tosa-opt"), mlir_opt(19)):
         replayed = tosafuzz.json("replay", "--mlir-opt", compiler)
