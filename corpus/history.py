@@ -28,3 +28,8 @@ class History:
             count=finding.count + sum(count for _, count in hits),
             last_seen=max([finding.last_seen, *(run.started for run, _ in hits)]),
         )
+
+
+def nights(runs: Iterable[RunSummary]) -> list[RunSummary]:
+    """The runs that fuzzed a build which later ones descend from: not replays or trial changes."""
+    return [run for run in runs if run.builds and run.cases and not run.baseline]

@@ -67,7 +67,7 @@ class Classified:
 
 def unreduced(seen: Observation, failure: Failure, *, passed_before: bool = False) -> Unreduced:
     case = replace(with_failing_inputs(seen, failure).case, thorough=True)
-    light = replace(failure, log="", evidence=None)
+    light = replace(failure, log="")
     return Unreduced(case, light, fingerprint_of(seen, failure), passed_before)
 
 
@@ -83,10 +83,8 @@ def classify(
         if isinstance(outcome, Crashed | Exceeded) or (failure and failure.signature == SILENT):
             result.fatal.append(prediction_from(seen))
             result.skipped[TOO_LARGE] += failure is None
-        for reason in () if failure else seen.unchecked:
-            result.skipped[f"results not compared: {reason}"] += (
-                reason is not Unchecked.NOT_COMPILED
-            )
+        for reason in () if failure else seen.unchecked.keys() - {Unchecked.NOT_COMPILED}:
+            result.skipped[f"results not compared: {reason}"] += 1
         if failure and passed_before(seen) and not context.baseline:
             result.failures.append(unreduced(seen, failure, passed_before=True))
         elif failure:

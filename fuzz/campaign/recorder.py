@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from corpus import states
+from corpus.history import nights
 from corpus.records import Finding, Reproducer, State, Status
 from corpus.store import Corpus
 from fuzz.campaign.cache import Answer, answer_key
@@ -24,11 +25,11 @@ class Recorder:
         self, plan: Plan, corpus: Corpus, subjects: Sequence[Subject], tally: Tally
     ) -> None:
         self._plan, self._corpus, self._subjects, self._tally = plan, corpus, subjects, tally
-        runs = [run for run in corpus.runs() if run.builds and not run.baseline]
+        runs = nights(corpus.runs())
         self._last_builds = runs[-1].builds if runs else ()
         identity = subjects[-1].compiler.identity
         # The suite's outcomes are those of the last other build that was fuzzed.
-        earlier = [run for run in runs if run.cases and run.builds[-1] != identity]
+        earlier = [run for run in runs if run.builds[-1] != identity]
         self._last_good = "an earlier build"
         if plan.baseline:
             self._last_good = plan.baseline.name
@@ -46,10 +47,15 @@ class Recorder:
                 continue
             answers = {subject: subject.build.answers[key] for subject in everyone}
             finding = self._corpus.update(finding.id, partial(self._moved_on, answers))
-            is_regression = finding.regression and (
-                baseline is not None
-                or finding.reproducer.compiler_identity == self._subjects[-1].compiler.identity
-            )
+            if baseline:
+                is_regression = finding.regression and answers[baseline].status is Status.PASSES
+                if answers[baseline].status is Status.FAILS:  # A change under trial fixes nothing.
+                    self._passing.pop(finding.id, None)
+            else:
+                tonight = self._subjects[-1].compiler.identity
+                is_regression = (
+                    finding.regression and finding.reproducer.compiler_identity == tonight
+                )
             for subject in self._subjects:
                 if fingerprint := answers[subject].fingerprint:
                     self._learn(subject, finding, fingerprint, is_regression)
@@ -88,10 +94,9 @@ class Recorder:
             self._tally.hits[id] += not is_new
         else:
             self._tally.skipped[reason] += 1
-        # The failure may have shown in another way before it was reduced.
         learned = [
             Suppression(each.kind, each.symptom, fingerprint.features, id, reason)
-            for each in (original.fingerprint, fingerprint)
+            for each in [fingerprint, *_other_form(original.fingerprint)]
         ]
         if original.passed_before:
             subject.regressions = subject.regressions.with_suppressions(learned)
@@ -188,3 +193,8 @@ def _after_passing(lines: Sequence[str], finding: Finding) -> Finding:
     for line in lines:
         finding = states.after_passing(finding, line)
     return finding
+
+
+def _other_form(original: Fingerprint) -> list[Fingerprint]:
+    """A bug may show in another way in a batch. Among several operators, that proves nothing."""
+    return [original] if original.kind.is_fatal or len(original.features.parts) == 1 else []

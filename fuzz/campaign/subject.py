@@ -100,9 +100,8 @@ class Subject:
             else:
                 queue = Queue.FATAL if each.failure.kind.is_fatal else Queue.OTHERS
             if self._is_wanted(queue, each) and not self.backlogs[queue].add(each):
-                self._tally.skipped[
-                    LOOK_ALIKE if queue is Queue.LOOK_ALIKES else ALREADY_QUEUED
-                ] += 1
+                reason = LOOK_ALIKE if queue is Queue.LOOK_ALIKES else ALREADY_QUEUED
+                self._tally.skipped[reason] += 1
 
     def take(self, queue: Queue) -> list[Unreduced]:
         return self.backlogs[queue].take(partial(self._is_wanted, queue))

@@ -1,5 +1,6 @@
 """The record of a campaign."""
 
+from corpus.history import nights
 from corpus.records import CoverageSummary, RunSummary
 from corpus.store import Corpus
 from fuzz.campaign.plan import Plan, Tally
@@ -18,7 +19,7 @@ def summary_of(
 ) -> RunSummary:
     fuzzes = not plan.only_replays
     names = (name for compiler in plan.compilers for name in fuzzed_passes(offer_of(compiler)))
-    last_builds = next((run.builds for run in reversed(corpus.runs())), ())
+    last_builds = next((run.builds for run in reversed(nights(corpus.runs()))), ())
     return RunSummary(
         started=started,
         seconds=round(seconds, 1),
@@ -36,7 +37,11 @@ def summary_of(
         baseline=plan.baseline.name if plan.baseline else None,
         broken=tuple(tally.broken),
         hits=dict(sorted(tally.hits.items())),
-        skipped={reason: count for reason, count in tally.skipped.most_common() if count},
+        skipped={
+            reason: count
+            for reason, count in sorted(tally.skipped.items(), key=lambda item: (-item[1], item[0]))
+            if count
+        },
         suite_programs=tally.suite_programs,
         suite_changed=tally.suite_changed,
         coverage=coverage,

@@ -43,6 +43,7 @@ ANY_FLOAT = int(TypeTrait.FLOAT | TypeTrait.FLOAT << RESULT_SHIFT)
 _DYNAMIC_OR_UNRANKED = int(TypeTrait.DYNAMIC | TypeTrait.UNRANKED)
 ANY_UNRANKED = int(TypeTrait.UNRANKED | TypeTrait.UNRANKED << RESULT_SHIFT)
 ANY_DYNAMIC = int(TypeTrait.DYNAMIC | TypeTrait.DYNAMIC << RESULT_SHIFT)
+PLAIN_VALUE = "value"
 _FLOAT_TRAITS = {
     8: TypeTrait.SHORT_FLOAT | TypeTrait.FP8,
     16: TypeTrait.SHORT_FLOAT,
@@ -180,4 +181,4 @@ def difference_class(failure: Failure) -> str:
     if [r.type for r in evidence.actual] != [r.type for r in evidence.run.expected]:
         return "shape"
     special = re.findall(r"\b(?:nan|inf)\b", evidence.first_difference.lower())
-    return max(special, default="value")
+    return max(special, default=PLAIN_VALUE)

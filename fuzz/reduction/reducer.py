@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
+from fuzz.dedup.features import PLAIN_VALUE, difference_class
 from fuzz.reduction.search import Search
 from fuzz.reduction.step import Phase, main_ops
 from ir.edit import constants_in
@@ -143,10 +144,13 @@ def _keeps_the_bug(candidate: FailingCase, search: Search, slides: bool) -> bool
         return slides and _is_its_source(candidate, (search.seen, search.failure))
     if failure.kind is Kind.MISSING_CHECK and adds_a_fault(seen, search.seen):
         return False
-    # With the same operators and passes, another message means another bug.
-    return failure.signature == search.failure.signature or _extent(seen.case) < _extent(
-        search.seen.case
+    # With the same operators and passes, another message means another bug. So does a NaN or an
+    # infinity where a plain value was wrong.
+    is_alike = failure.signature == search.failure.signature and difference_class(failure) in (
+        difference_class(search.failure),
+        PLAIN_VALUE,
     )
+    return is_alike or _extent(seen.case) < _extent(search.seen.case)
 
 
 def _is_its_source(part: FailingCase, whole: FailingCase) -> bool:
