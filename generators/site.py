@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from generators.choices import Choices
 from ir.attributes import Array, Attribute, Dense, Number, Scalar
-from ir.bits import wrap
+from ir.bits import nearest
 from ir.edit import (
     constant,
     constants_in,
@@ -17,7 +17,6 @@ from ir.edit import (
     storage,
     with_arguments,
 )
-from ir.elements import describe
 from ir.program import Block, Op, Value
 from ir.types import ShapeType, Tensor, Type
 from oracles.samples import sample
@@ -146,9 +145,7 @@ class Site:
 
 
 def _stored(numbers: list[Number], element: str) -> tuple[Number, ...]:
-    if describe(element).kind == "float":
-        return tuple(map(float, numbers))
-    return tuple([wrap(int(number), element) for number in numbers])
+    return tuple([nearest(number, element) for number in numbers])
 
 
 def _holding(old: Attribute, numbers: list[Number]) -> Attribute:

@@ -66,6 +66,13 @@ def float_from_bits(bits: int, element: str) -> float:
     return sign * math.ldexp(significand, max(exponent, 1) - bias - fraction_bits)
 
 
+def nearest(value: Number, element: str) -> Number:
+    """What a type holds of a number: a float type rounds it, and an integer type wraps it."""
+    if element in FLOAT_FORMATS:
+        return float_from_bits(float_to_bits(value, element), element)
+    return wrap(int(value) if math.isfinite(value) else 0, element)
+
+
 def byte_width(element: str) -> int:
     return (describe(element).bits + 7) // 8
 

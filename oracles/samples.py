@@ -6,7 +6,7 @@ from random import Random
 from typing import Literal, TypeAlias
 
 from ir.attributes import Dense, Number
-from ir.bits import float_from_bits, float_to_bits, wrap
+from ir.bits import float_from_bits, float_to_bits, nearest, wrap
 from ir.elements import describe
 from ir.types import Tensor
 
@@ -91,4 +91,4 @@ def _floats(element: str, flavour: Flavour) -> list[Number]:
             *limits,
         ]
         wanted += [*(-value for value in wanted), math.nan, math.nan, math.nan, -math.inf]
-    return [float_from_bits(float_to_bits(value, element), element) for value in wanted]
+    return [nearest(value, element) for value in wanted]

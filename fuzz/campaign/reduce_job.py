@@ -23,7 +23,6 @@ from fuzz.reduction.reducer import FailingCase, Reducer
 from fuzz.triage.replay import replay
 from oracles.case import Case, Failure, Observation
 from oracles.checks import diagnose
-from oracles.checks.crash import tells_the_place
 from oracles.dismissals import LEFT_TO_VALIDATOR, dismissal, left_to_validator
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
@@ -53,13 +52,8 @@ def reduce_failures(
 ) -> ReduceResult:
     compiler = load(context.compiler)
     originals = [as_failing(each.case, each.failure, compiler) for each in failures]
-    reducer = Reducer(
-        compiler,
-        context.deadline + _GRACE_SECONDS,
-        diagnose=_worth_reporting,
-        # Each crash site is a finding, so none may be traded for another.
-        slides=not any(tells_the_place(each.failure) for each in failures),
-    )
+    deadline = context.deadline + _GRACE_SECONDS
+    reducer = Reducer(compiler, deadline, diagnose=_worth_reporting, slides=True)
     minimized = minimize(originals, reducer, context.known.owners)
     result = ReduceResult()
     caught = left_to_validator([each.reduced for each in minimized if each], Batch(compiler))

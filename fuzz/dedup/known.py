@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from fuzz.dedup.features import ANY_FLOAT, Features, features_of
-from fuzz.dedup.signature import follows_lowering, signature_of, symptom_of
+from fuzz.dedup.signature import follows_lowering, signature_of, symptom_of, telling_parts
 from fuzz.reduction.blame import pass_of
 from oracles.case import Failure, Observation
 from oracles.dismissals import dismissal
@@ -70,6 +70,7 @@ def reduced_fingerprint(seen: Observation, failure: Failure) -> Fingerprint:
     """With only the features that the bug is known to need."""
     whole, culprit = fingerprint_of(seen, failure), pass_of(seen)
     passes, parts, rules = whole.features
+    parts = parts if failure.violation else telling_parts(seen, failure)
     if follows_lowering(seen):
         passes, parts, rules = _later_passes(passes, culprit), (), frozenset()
     elif seen.case.executed and culprit:

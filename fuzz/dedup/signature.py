@@ -7,6 +7,7 @@ import re
 
 from fuzz.dedup.features import (
     difference_class,
+    family_of,
     modes_of,
     oddest_trait,
     parts_of,
@@ -35,7 +36,15 @@ _AXIS_WORDS = re.compile(r"\b[IOK][DHW]\b|_(?:[xyd]|top|bottom|left|right)\b|hei
 def operators_of(seen: Observation, failure: Failure) -> tuple[str, ...]:
     if failure.violation:
         return (failure.violation.op.name,)
-    return tuple(sorted({name for name, _ in parts_of(seen)}))
+    return tuple(sorted({name for name, _ in telling_parts(seen, failure)}))
+
+
+def telling_parts(seen: Observation, failure: Failure) -> tuple[tuple[str, int], ...]:
+    """If a branch or a loop comes out invalid, it does not matter what is inside it."""
+    parts = parts_of(seen)
+    outer = tuple(part for part in parts if family_of(part[0]) == "control_flow")
+    is_about_it = any(f"'{name}' op" in failure.summary for name, _ in outer)
+    return outer if failure.kind is Kind.INVALID_OUTPUT and is_about_it else parts
 
 
 def violation_of(seen: Observation, failure: Failure) -> Violation | None:

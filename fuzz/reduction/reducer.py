@@ -158,6 +158,11 @@ def _is_its_source(part: FailingCase, whole: FailingCase) -> bool:
     (part_seen, part_failure), (whole_seen, whole_failure) = part, whole
     if _extent(part_seen.case) >= _extent(whole_seen.case):
         return False
+    if crash.tells_the_place(whole_failure):
+        # Each site is a finding. But a pass may only be dying of what an earlier one has done.
+        passes = part_seen.case.pipeline
+        is_start = passes == whole_seen.case.pipeline[: len(passes)] != whole_seen.case.pipeline
+        return is_start and part_failure.kind is Kind.CRASH
     if whole_failure.kind in FATAL:
         return part_failure.kind is Kind.CRASH
     # A value that has become a constant may meet a folder that the whole case never did.

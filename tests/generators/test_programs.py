@@ -1,5 +1,6 @@
 """Properties that hold between the generators, the printer, the parser and the verifier."""
 
+import math
 from collections import defaultdict
 from dataclasses import replace
 from itertools import islice
@@ -15,7 +16,9 @@ from generators.registry import GENERATORS
 from generators.strategies import samples
 from generators.style import VALID, Style
 from ir.attributes import Array
+from ir.bits import nearest
 from ir.edit import constants_in, values_in, with_function
+from ir.elements import describe
 from ir.errors import InputError
 from ir.parser import parse
 from ir.printer import print_program
@@ -197,3 +200,13 @@ def test_the_same_choices_give_the_same_programs():
         for _ in range(2)
     )
     assert first == second
+
+
+def test_a_constant_holds_only_numbers_that_its_type_has():
+    """Else the interpreter and the compiler would be given different programs."""
+    style = Style(faulty=90, constant=60, variants=4)
+    for program, _ in islice(generate_many(seeded(1), SCOPE, style), 4000):
+        for data in constants_in(program.ops).values():
+            if describe(element := data.type.element).kind != "other":
+                numbers = [value for value in data.values if not math.isnan(value)]
+                assert numbers == [nearest(value, element) for value in numbers], element

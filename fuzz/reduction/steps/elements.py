@@ -1,17 +1,16 @@
 """Ordinary element types in place of unusual ones."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from fuzz.reduction.step import Phase, changed, main_ops, on_function
-from ir.attributes import Attribute, Dense, Number, Scalar, TypeAttr
-from ir.bits import float_from_bits, float_to_bits, wrap
+from ir.attributes import Attribute, Dense, Scalar, TypeAttr
+from ir.bits import nearest
 from ir.edit import is_constant, map_ops, rewrite, values_in
 from ir.program import Op, Program, Value
 from ir.types import Tensor
 from oracles.case import Case
-from oracles.samples import extremes, is_float
+from oracles.samples import extremes
 from oracles.spec.examination import COMBINATION
 from oracles.spec.operators import OPERATORS
 from oracles.spec.verifier import verify
@@ -23,21 +22,15 @@ def _oddness(element: str) -> int:
     return _PLAINEST.index(element) if element in _PLAINEST else len(_PLAINEST)
 
 
-def _converted(value: Number, element: str) -> Number:
-    if is_float(element):
-        return float_from_bits(float_to_bits(value, element), element)
-    return wrap(int(value) if math.isfinite(value) else 0, element)
-
-
 def _data(data: Dense, element: str) -> Dense:
-    values = tuple(_converted(value, element) for value in data.values)
+    values = tuple(nearest(value, element) for value in data.values)
     return Dense(Tensor(data.type.shape, element), values, data.resource)
 
 
 def _bound(old: Scalar, element: str) -> Scalar:
     """A clamp at the end of its type's range does nothing, and must do nothing in the new type."""
     ends = dict(zip(extremes(old.element)[:2], extremes(element)[:2], strict=True))
-    return Scalar(ends.get(old.value, _converted(old.value, element)), element)
+    return Scalar(ends.get(old.value, nearest(old.value, element)), element)
 
 
 def _retyped(case: Case, function: Op, new: Mapping[str, str], accumulator: str | None) -> Case:
