@@ -231,7 +231,7 @@ def recipes(
     found = _spread(_running(offer, choices) if can_run else [], found)
     # Without a runner, later passes can still crash or give invalid output.
     has_later = can_lower(offer) and later_passes(offer)
-    found = _spread([_LATER] * (4 + sweeps // 4 if can_run else 1) if has_later else [], found)
+    found = _spread([_LATER] * (4 if can_run else 1) if has_later else [], found)
 
     # A faulty program that gets past the verifier can upset any pass.
     major = choices.shuffled([name for name in names if name in _MAJOR])

@@ -16,17 +16,18 @@ from fuzz.campaign.reach import Reach
 from fuzz.campaign.suite_job import ACCEPTED, FATAL, judge, outcomes_of, with_outcome
 from fuzz.dedup.features import ALL_CONSTANT, ANY_DYNAMIC, modes_of, parts_of
 from fuzz.reduction.step import main_ops
+from ir.elements import describe
 from ir.types import Tensor
 from oracles.case import Observation
 from oracles.checks import diagnose
-from oracles.diagnostics import diagnostic_key
+from oracles.diagnostics import diagnostic_key, split_operator
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler, is_validation
 from oracles.driver.coverage import Input, coverage_of
 from oracles.driver.outcomes import Accepted, Rejected
 from oracles.meaning import has_one_meaning
 from oracles.observe import shortcut_flags
-from oracles.passes import is_later
+from oracles.passes import is_later, is_lowering, row_of
 from oracles.unchecked import Unchecked
 
 _FEATURES_A_JOB = 80
@@ -145,7 +146,9 @@ def _features(seen: Observation) -> Iterator[tuple[object, ...]]:
     """What a case shows that blocks do not: a message, or one operator's types under a pass."""
     outcome, pipeline = seen.compiled or seen.verified, seen.case.pipeline
     if isinstance(outcome, Rejected) and outcome.message:
-        yield (diagnostic_key(outcome.message),)
+        # A pass has few messages, which it gives for any operator and any list of extensions.
+        of_pass = split_operator(outcome.message)[1].partition("[")[0]
+        yield (diagnostic_key(of_pass if seen.compiled else outcome.message),)
     if not isinstance(seen.compiled, Accepted) or not has_one_meaning(seen.verdict):
         return
     if later := [step.name for step in pipeline if is_later(step.name)]:
@@ -164,11 +167,15 @@ def _features(seen: Observation) -> Iterator[tuple[object, ...]]:
         if is_in_spec and len(ops) == 1:
             yield "validated", ops[0].name, elements
     elif len(pipeline) == 1 and _was_rewritten(seen.text, seen.compiled.output):
-        traits = parts_of(seen)[-1][1]
-        form = (
-            (elements, modes_of(seen), bool(traits & ANY_DYNAMIC)) if is_in_spec else elements[:1]
-        )
-        yield pipeline[0].name, ops[0].name, len(ops), bool(traits & ALL_CONSTANT), form
+        name, traits = pipeline[0].name, parts_of(seen)[-1][1]
+        if row_of(name).packaged:
+            return
+        # Most passes fold as they go, with the same code.
+        rewrite = ("fold", is_lowering(name)) if traits & ALL_CONSTANT else (name, len(ops))
+        if is_in_spec and not traits & ANY_DYNAMIC:
+            yield *rewrite, ops[0].name, elements, modes_of(seen)
+        else:
+            yield *rewrite, ops[0].name, is_in_spec, [describe(each).kind for each in elements[:1]]
 
 
 def _was_rewritten(text: str, output: str) -> bool:

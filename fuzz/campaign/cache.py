@@ -48,7 +48,6 @@ class LineCache:
     """What still holds on the next build of the same tool and version."""
 
     build: str = ""
-    is_settled: bool = False  # on that build, new findings had become rare
     avoidance: list[tuple[Prediction, int]] = field(default_factory=list)
     unreduced: list[Entry] = field(default_factory=list)
 

@@ -30,7 +30,7 @@ class _Round(NamedTuple):
 # On a new build, small jobs get every pass tried soon.
 _OPENING = (_Round(450, 4, 0.25, 0), _Round(1000, 3, 0.25, 3))
 _SEARCHING = _Round(1600, 3, 0.3, 3)
-_CRUISING = _Round(2000, 22, 1.0, 1)
+_CRUISING = _Round(2000, 26, 1.0, 1)
 _FRUITFUL = 10  # findings in the last two rounds
 _SMALLEST_JOB = 60
 
@@ -62,7 +62,8 @@ class Rounds:
             for recipe in self._recipes(round):
                 size = round.size * recipe.size
                 if round is _SEARCHING:
-                    size *= min(0.5 + recent[recipe.name] / 4, 2)
+                    # A bug in a later pass takes thousands of cases, and is worth them.
+                    size *= min((1 if recipe.later else 0.5) + recent[recipe.name] / 4, 2)
                 if not recipe.is_sweep:
                     recipe = replace(recipe, surplus=max(1.0, recipe.surplus * round.surplus))
                 yield recipe, max(int(size), _SMALLEST_JOB)

@@ -64,9 +64,6 @@ class Fuzzing:
             return None
         plan, choices = self._plan, self._choices
         recipe, compiled = next(self.rounds.batches)
-        if not plan.is_narrowed:
-            for subject in self._subjects:
-                subject.is_settled = not self.rounds.is_searching
         count = int(min(compiled * recipe.surplus, self._cases_left))
         self._requested += count
         focus = set(map(full_name, recipe.focus.split()))

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import partial
 from itertools import islice
 
+from corpus.history import nights
 from corpus.store import Corpus
 from fuzz.campaign.backlog import Backlog
 from fuzz.campaign.cache import BuildCache, Cache, LineCache
@@ -24,6 +25,7 @@ from oracles.observe import spelled_text
 
 NOT_REDUCED = "not reduced yet; the next run starts with them"
 _FOLLOW_UPS_A_RULE = 2
+_CASES_TO_SETTLE = 100_000
 _MOST_CARRIED_OVER = 400
 
 
@@ -44,7 +46,11 @@ class Subject:
         if plan.only_replays:
             self.build.answers.clear()  # The user has asked for every case to be run.
         is_new_build = line.build != compiler.identity
-        self.is_settled = line.is_settled and not is_new_build
+        runs = (run for run in nights(corpus.runs()) if compiler.identity in run.builds)
+        # Its common bugs are known by then.
+        self.is_settled = (
+            sum(run.cases for run in runs) >= _CASES_TO_SETTLE and not plan.is_narrowed
+        )
         avoidance = Avoidance(dict(line.avoidance))
         self.avoidance = avoidance.for_a_new_build() if is_new_build else avoidance
         self.carried_over = line.unreduced
@@ -141,7 +147,6 @@ class Subject:
             BuildCache(self.build.answers, lasting, self.build.reach),
             LineCache(
                 self.compiler.identity,
-                self.is_settled,
                 list(self.avoidance.scores.items()),
                 self.carried_over + unreduced,
             ),

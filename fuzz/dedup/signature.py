@@ -6,6 +6,7 @@ Ids are made from signatures, so a change here makes old bugs look new.
 import re
 
 from fuzz.dedup.features import (
+    ANY_UNRANKED,
     difference_class,
     family_of,
     modes_of,
@@ -29,6 +30,8 @@ from oracles.spec.rules import Layer
 from oracles.spec.verifier import Violation
 
 _OFFSET = re.compile(r"\+[0-9a-f]{3}\b")
+# A compiler checks these on every tensor, in one place.
+_RULES_OF_TENSORS = ("level.tensor-size", "tensor.")
 # One check, written out for each axis.
 _AXIS_WORDS = re.compile(r"\b[IOK][DHW]\b|_(?:[xyd]|top|bottom|left|right)\b|height|width|depth")
 
@@ -77,9 +80,11 @@ def signature_of(seen: Observation, failure: Failure) -> str:
     place = pass_of(seen) if failure.in_pipeline else None
     ops, symptom = " ".join(operators_of(seen, failure)), symptom_of(failure)
     if failure.kind is Kind.MISSING_CHECK:
-        parts = [ops, failure.signature]
+        parts = ["" if failure.signature.startswith(_RULES_OF_TENSORS) else ops, failure.signature]
     elif failure.kind is Kind.FALSE_REJECT and failure.signature != SILENT:
-        parts = [split_operator(failure.summary)[0] or ops, symptom]
+        name = split_operator(failure.summary)[0] or ops
+        is_shared = any(traits & ANY_UNRANKED for _, traits in parts_of(seen))
+        parts = [operator_groups([name], by_shapes=True) if is_shared else name, symptom]
     elif place and follows_lowering(seen):  # It matters little which operator gave the loops.
         helpers = {step.name for step in seen.case.pipeline if not is_lowering(step.name)}
         parts = [" ".join(sorted(helpers - {place})), symptom]
