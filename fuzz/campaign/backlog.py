@@ -20,8 +20,8 @@ def _symptom(each: Unreduced) -> Hashable:
 
 def _size(each: Unreduced) -> tuple[bool, int, int]:
     features = each.fingerprint.features
-    oddness = len(features.rules) + sum(traits.bit_count() for _, traits in features.parts)
-    return bool(each.fingerprint.dismissal), len(features.parts), oddness
+    unusual = len(features.rules) + sum(traits.bit_count() for _, traits in features.parts)
+    return bool(each.fingerprint.dismissal), len(features.parts), unusual
 
 
 def _share_processes(one: Unreduced, other: Unreduced) -> bool:

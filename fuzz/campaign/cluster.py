@@ -14,7 +14,7 @@ from ir.errors import InputError
 
 T = TypeVar("T")
 
-_CONNECT_SECONDS = 15
+_CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 10
 
 

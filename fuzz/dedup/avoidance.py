@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from fuzz.dedup.features import ANY_FLOAT, Features, features_of, oddest_trait
+from fuzz.dedup.features import ANY_FLOAT, Features, features_of, most_unusual_trait
 from oracles.case import Observation
 from oracles.driver.outcomes import Exceeded
 
@@ -108,7 +108,7 @@ def _guesses(fatal: Prediction) -> list[Prediction]:
     own = Features(passes, tuple((name, traits & ~ANY_FLOAT) for name, traits in parts), rules)
     if len(parts) > 1:
         return [Prediction(own, fatal.hangs)]
-    odd = ((parts[0][0], oddest_trait(*parts[0])[1]),)
-    patterns = [Features(passes, odd, frozenset())] * bool(odd[0][1])
-    patterns += [Features(passes, odd, rules), own]
+    unusual = ((parts[0][0], most_unusual_trait(*parts[0])[1]),)
+    patterns = [Features(passes, unusual, frozenset())] * bool(unusual[0][1])
+    patterns += [Features(passes, unusual, rules), own]
     return [Prediction(pattern, fatal.hangs) for pattern in dict.fromkeys(patterns)]

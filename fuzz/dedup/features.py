@@ -52,7 +52,7 @@ _FLOAT_TRAITS = {
 _KIND_TRAITS = {"unsigned": TypeTrait.UNSIGNED, "quantized": TypeTrait.QUANTIZED}
 # The traits tell these apart better than the rules do.
 _TYPE_RULES = frozenset({"types.combination", "types.accumulator"})
-_ODD_TRAITS = {
+_UNUSUAL_TRAITS = {
     "unranked operand": int(TypeTrait.UNRANKED),
     "unranked result": int(TypeTrait.UNRANKED) << RESULT_SHIFT,
     "variable parameter": RUNTIME_PARAMETER,
@@ -154,11 +154,11 @@ def features_of(seen: Observation) -> Features:
     return Features(passes, parts_of(seen), rules_broken(seen))
 
 
-def oddest_trait(name: str, traits: int) -> tuple[str, int]:
+def most_unusual_trait(name: str, traits: int) -> tuple[str, int]:
     """The name and bits of the trait that a compiler is likeliest not to have allowed for."""
     if family_of(name) == "control_flow":  # Its condition has rank 0 in any case.
         traits &= ~int(TypeTrait.RANK_ZERO)
-    found = ((words, traits & mask) for words, mask in _ODD_TRAITS.items() if traits & mask)
+    found = ((words, traits & mask) for words, mask in _UNUSUAL_TRAITS.items() if traits & mask)
     return next(found, ("", 0))
 
 

@@ -10,7 +10,7 @@ from fuzz.dedup.features import (
     difference_class,
     family_of,
     modes_of,
-    oddest_trait,
+    most_unusual_trait,
     parts_of,
     rules_broken,
 )
@@ -89,16 +89,18 @@ def signature_of(seen: Observation, failure: Failure) -> str:
         helpers = {step.name for step in seen.case.pipeline if not is_lowering(step.name)}
         parts = [" ".join(sorted(helpers - {place})), symptom]
     elif failure.kind is Kind.WRONG_RESULT:
-        parts = [ops, _arithmetic(seen), _oddity(seen), " ".join(modes_of(seen)), symptom]
-    elif oddity := _oddity(seen):  # Operators that share their code share such an oversight.
-        parts = [operator_groups(operators_of(seen, failure), by_shapes=True), oddity, symptom]
+        parts = [ops, _arithmetic(seen), _unusual_trait(seen), " ".join(modes_of(seen)), symptom]
+    elif unusual := _unusual_trait(
+        seen
+    ):  # Operators that share their code share such an oversight.
+        parts = [operator_groups(operators_of(seen, failure), by_shapes=True), unusual, symptom]
     else:
         parts = [ops, " ".join(sorted(rules_broken(seen))), symptom]
     return " | ".join(filter(None, [failure.kind, place or "verifier", *parts]))
 
 
-def _oddity(seen: Observation) -> str:
-    return min(filter(None, (oddest_trait(*part)[0] for part in parts_of(seen))), default="")
+def _unusual_trait(seen: Observation) -> str:
+    return min(filter(None, (most_unusual_trait(*part)[0] for part in parts_of(seen))), default="")
 
 
 def follows_lowering(seen: Observation) -> bool:

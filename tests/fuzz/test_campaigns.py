@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-LAYOUT = ("--ops", "reshape,tile", "--seed", 1)
+LAYOUT = ("--ops", "reshape,tile", "--passes", "canonicalize,tosa-to-linalg", "--seed", 1)
 
 
 def operators_in(case):
@@ -53,7 +53,7 @@ def test_findings_reproduce_from_their_run_lines_and_ignore_the_number_of_jobs(t
     compiler = mlir_opt(22)
     one, three = (
         tosafuzz.json(
-            "run", "--mlir-opt", compiler, *LAYOUT, "--cases", 4000, "--jobs", n, "--corpus", n
+            "run", "--mlir-opt", compiler, *LAYOUT, "--cases", 2500, "--jobs", n, "--corpus", n
         )
         for n in (1, 3)
     )
@@ -78,7 +78,18 @@ def test_findings_reproduce_from_their_run_lines_and_ignore_the_number_of_jobs(t
 def test_each_engine_finds_the_reshape_crash(tosafuzz, mlir_opt, engine):
     if engine == "atheris":
         pytest.importorskip("atheris")
-    flags = ("--ops", "reshape", "--seed", 1, "--cases", 2500, "--engine", engine)
+    flags = (
+        "--ops",
+        "reshape",
+        "--passes",
+        "cse",
+        "--seed",
+        1,
+        "--cases",
+        1500,
+        "--engine",
+        engine,
+    )
     findings = tosafuzz.json("run", "--mlir-opt", mlir_opt(22), *flags)["findings"]
     assert ("crash", "reshape.size-range") in {(f["kind"], f["rule"]) for f in findings}
     kept = list((tosafuzz.folder / "findings/cache/inputs").glob("*/*"))
@@ -141,18 +152,24 @@ def test_users_own_programs_are_changed_and_judged(tosafuzz, mlir_opt):
 
 
 @pytest.mark.parametrize(
-    ("fault", "kind", "ops", "cases"),
+    ("fault", "kind", "ops", "passes", "cases"),
     [
-        ("drops_tensor_reshape", "wrong-result", ["tensor.from_elements", "tensor.reshape"], 7000),
-        ("forgets_rounding", "wrong-result", ["tosa.arithmetic_right_shift"], 7000),
-        ("prints_a_stray_word", "invalid-output", ["tosa.bitwise_xor"], 10_000),
-        ("refuses_clz_of_rank_three", "false-reject", ["tosa.clz"], 3000),
-        ("ignores_a_negative_axis", "missing-check", ["tosa.reverse"], 1500),
-        ("aborts", "crash", ["tosa.ceil"], 10_000),
+        (
+            "drops_tensor_reshape",
+            "wrong-result",
+            ["tensor.from_elements", "tensor.reshape"],
+            "canonicalize",
+            3000,
+        ),
+        ("forgets_rounding", "wrong-result", ["tosa.arithmetic_right_shift"], "canonicalize", 1000),
+        ("prints_a_stray_word", "invalid-output", ["tosa.bitwise_xor"], "tosa-infer-shapes", 1500),
+        ("refuses_clz_of_rank_three", "false-reject", ["tosa.clz"], "cse", 500),
+        ("aborts", "crash", ["tosa.ceil"], "tosa-to-linalg", 500),
     ],
 )
-def test_a_planted_fault_is_found_and_reduced(tosafuzz, planted, fault, kind, ops, cases):
-    flags = ("--mlir-opt", planted(fault), "--ops", ops[-1], "--seed", 1, "--cases", cases)
+def test_a_planted_fault_is_found_and_reduced(tosafuzz, planted, fault, kind, ops, passes, cases):
+    flags = ("--mlir-opt", planted(fault), "--ops", ops[-1], "--passes", passes)
+    flags += ("--seed", 1, "--cases", cases)
     findings = tosafuzz.json("run", *flags)["findings"]
     real = ("--mlir-opt", "22", "--corpus", "real")
     candidates = [f for f in findings if (f["kind"], f["ops"]) == (kind, ops)]

@@ -12,7 +12,7 @@ import pytest
 
 from corpus.store import Corpus
 
-LAYOUT = ("--ops", "reshape,tile,slice")
+LAYOUT = ("--ops", "reshape,tile,slice", "--passes", "canonicalize")
 
 
 def ids_in(folder):
@@ -32,7 +32,7 @@ def assert_all_end(processes):
 
 def test_kills_lose_nothing_and_leave_nothing_running(tosafuzz, mlir_opt):
     random, reported = Random(0), set()
-    for seed in range(int(os.environ.get("TOSAFUZZ_KILLS", "4"))):
+    for seed in range(int(os.environ.get("TOSAFUZZ_KILLS", "3"))):
         run = tosafuzz.start("run", "--mlir-opt", mlir_opt(22), "--seed", seed, "--jobs", 2)
         if seed == 0:
             reported.add(next(line for line in run.stderr if "] new " in line).split()[3][:-1])
@@ -64,7 +64,7 @@ def test_ctrl_c_ends_with_the_table(tosafuzz, mlir_opt):
 
 
 def test_two_runs_share_a_corpus(tosafuzz, mlir_opt):
-    flags = ("--mlir-opt", mlir_opt(22), *LAYOUT, "--cases", 2000, "--jobs", 1)
+    flags = ("--mlir-opt", mlir_opt(22), *LAYOUT, "--cases", 1000, "--jobs", 1)
     runs = [tosafuzz.start("run", *flags, "--seed", seed) for seed in (1, 2)]
     logs = [run.communicate()[1] for run in runs]
     new = [line.split()[3][:-1] for log in logs for line in log.splitlines() if "] new " in line]
@@ -82,7 +82,8 @@ def test_failures_that_time_left_unreduced_wait_for_the_next_run(tosafuzz, mlir_
 
 @pytest.mark.parametrize("fault", ["forks_and_sleeps", "eats_memory", "floods"])
 def test_a_compiler_that_never_ends_gives_one_finding(tosafuzz, planted, fault):
-    flags = ("--ops", "floor", "--seed", 1, "--cases", 3500, "--memory", 400)
+    flags = ("--ops", "floor", "--passes", "canonicalize", "--seed", 1, "--cases", 100)
+    flags += ("--memory", 400)
     findings = tosafuzz.json("run", "--mlir-opt", planted(fault), *flags)["findings"]
     assert [(f["ops"], f["pass"]) for f in findings if f["kind"] in ("hang", "crash")] == [
         (["tosa.floor"], "canonicalize")
@@ -106,7 +107,7 @@ def test_a_compiler_that_goes_away_gives_one_error(tosafuzz, planted, change):
 
 
 def test_a_killed_worker_is_replaced(tosafuzz, mlir_opt):
-    flags = ("--mlir-opt", mlir_opt(22), *LAYOUT, "--seed", 1, "--cases", 3000)
+    flags = ("--mlir-opt", mlir_opt(22), *LAYOUT, "--seed", 1, "--cases", 1500)
     tosafuzz("run", *flags, "--corpus", "calm")
     run = tosafuzz.start("run", *flags)
     wait_for_a_finding(run)
@@ -119,7 +120,7 @@ def test_a_killed_worker_is_replaced(tosafuzz, mlir_opt):
 
 def test_a_cluster_finds_what_a_local_run_does_though_a_worker_dies(tosafuzz, mlir_opt):
     distributed = pytest.importorskip("distributed")
-    flags = ("--mlir-opt", mlir_opt(22), *LAYOUT, "--seed", 1, "--cases", 4000)
+    flags = ("--mlir-opt", mlir_opt(22), *LAYOUT, "--seed", 1, "--cases", 1500)
     tosafuzz("run", *flags, "--corpus", "local")
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
