@@ -1,6 +1,6 @@
 """Whether operators that are each valid also agree with each other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -36,12 +36,21 @@ def sizes_agree(function: Op) -> bool:
             if not _rules_broken(refined, constants) <= _rules_broken(op, constants):
                 return False
         with suppress(NoShape):
-            results = inferred_results(op, operands, constants)
+            results = _passed_through(op, operands) or inferred_results(op, operands, constants)
             for (name, old), (_, new) in zip(op.results, results, strict=False):
-                assert isinstance(new, Tensor)
-                if isinstance(old, Tensor) and compatible(old.shape, new.shape):
+                if not isinstance(old, Tensor) or not isinstance(new, Tensor):
+                    continue
+                if compatible(old.shape, new.shape):
                     known[name] = Value(name, old._replace(shape=merge(old.shape, new.shape)))
     return True
+
+
+def _passed_through(op: Op, operands: Sequence[Value]) -> Sequence[Value]:
+    """A loop's results have the shapes of its inputs, and a branch's those that it yields."""
+    if op.name == "tosa.while_loop":
+        return operands
+    yields = op.regions[0].ops[-1:] if op.name == "tosa.cond_if" and op.regions else ()
+    return yields[0].operands if yields else ()
 
 
 def _fails_when_run(program: Program, function: Op) -> bool:

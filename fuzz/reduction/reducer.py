@@ -34,7 +34,7 @@ class Reducer:
     batched: bool = True  # False for a failure that shows only in a process of its own
     diagnose: Callable[[Observation], Failure | None] = diagnose
     gives_up: bool = True  # whether a case is dropped at the deadline, or kept as it then is
-    budget: int = 24  # how many crashes a search may pay for
+    budget: int = 64  # how many crashes a search may pay for
     tries: int = 1  # for each candidate that has a process of its own; more if the bug is flaky
     max_rounds: int = 400
     slides: bool = False  # whether it may move on to another failure, of a part of the case

@@ -16,7 +16,7 @@ _MAX_WIDTH = 2048
 _IDENTIFYING_VALUES = 4096
 _LONGEST_LEAP = 12
 _TRIES_A_STEP = 6
-_COSTS: dict[type, int] = {Crashed: 1, Exceeded: 6}  # of the candidates that end a process
+_COSTS: dict[type, int] = {Crashed: 1, Exceeded: 16}  # of the candidates that end a process
 
 
 class Search:
