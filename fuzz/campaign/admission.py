@@ -39,6 +39,7 @@ _TOSA_OP = re.compile(r"\btosa\.(?!const|shape<)\w+")
 class Candidate(NamedTuple):
     entry: Entry | None  # None for a case that ends the process, which the suite does not keep
     reach: Reach
+    is_telling: bool = False  # it passes, and not just because all of its results are zero
 
 
 @contextmanager
@@ -83,7 +84,17 @@ def candidates_among(
         for id, seen in judged.items()
         if outcomes[id] != FATAL
     }
-    return [Candidate(kept.get(id), reach) for id, reach in reaches.items()], list(judged.values())
+    candidates = [
+        Candidate(kept.get(id), reach, id in kept and _is_telling(kept[id], judged[id]))
+        for id, reach in reaches.items()
+    ]
+    return candidates, list(judged.values())
+
+
+def _is_telling(entry: Entry, seen: Observation) -> bool:
+    last = seen.execution or seen.interpretation
+    is_trivial = last is not None and not any(each.values.any() for each in last.run.expected)
+    return not entry.failure and not is_trivial
 
 
 def _checked_blocks(

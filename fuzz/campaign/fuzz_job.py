@@ -18,12 +18,13 @@ from fuzz.campaign.suite_job import judge
 from fuzz.cases import cases_of
 from fuzz.compilers import load, pipeline_of
 from fuzz.engines import Request, engine
+from fuzz.reduction.step import main_ops
 from generators.choices import seeded
 from generators.neighbours import neighbours
 from generators.pipelines import Recipe
-from generators.programs import Sample
+from generators.programs import Sample, generate_many
 from generators.seeds import mutate
-from generators.style import Scope
+from generators.style import VALID, Scope
 from ir.program import Program
 from oracles.case import Case, Observation
 from oracles.driver.batch import Batch
@@ -35,6 +36,7 @@ _CASES_A_SECOND = 2000  # roughly; it only serves to fit the last jobs into the 
 _SCREENED = 2500
 _CHANGED_A_JOB = 60
 _NEIGHBOURS, _MORE_INPUTS = 8, 24  # for each case
+_ALIKE = replace(VALID, lengths=(1,), long=0, constant=30)
 _UNCOUNTED = Budget(compiled=10_000, crashes=2, hangs=0, counts=bytes(TABLE_SIZE))
 
 
@@ -144,7 +146,11 @@ def fuzz_neighbours(context: Context, cases: Sequence[Case], scope: Scope, seed:
     compiler, choices = load(context.compiler), seeded(seed)
     near = [replace(case, attempts=_MORE_INPUTS) for case in cases]
     for case in cases:
-        samples = islice(neighbours(case.program, choices, scope, case.inputs), _NEIGHBOURS)
+        samples = list(islice(neighbours(case.program, choices, scope, case.inputs), _NEIGHBOURS))
+        # Neighbours keep the case's attributes and parameters, which may be what hides a fault.
+        if own := scope.operators.intersection(op.name for op in main_ops(case.program)):
+            fresh = generate_many(choices, scope._replace(operators=own), _ALIKE)
+            samples += islice(fresh, _NEIGHBOURS)
         near += [replace(case, program=program, inputs=inputs) for program, inputs in samples]
     runner = Runner(compiler, context.avoidance, _UNCOUNTED)
     verified = runner.verify(prepare_distinct(near, compiler))

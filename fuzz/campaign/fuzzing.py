@@ -24,6 +24,7 @@ _CRASHES_SEARCHING, _CRASHES_CRUISING = 8, 1
 _HANG_PERCENT = 10  # of jobs, which may each pay for one expected hang
 # The suite begins to grow at this share of a run, or sooner in a long one.
 _SUITE_FROM, _SUITE_SECONDS, _SUITE_CASES = 0.85, 100, 100_000
+_GROWING_PERCENT = 25
 _MOST_EMPTY_JOBS = 100
 _SEEDS_A_JOB = 300
 _CARRIED_OVER_A_JOB = 50
@@ -84,8 +85,10 @@ class Fuzzing:
         return Job(partial(fuzz, job), partial(self._absorb, count, counts))
 
     def _grows_the_suite(self) -> bool:
-        """A suite takes about a minute to build, and a first run looks for bugs before that."""
+        """A suite takes minutes to build, and a first run looks for bugs before that."""
         plan = self._plan
+        if not self.rounds.is_searching:  # There is little left to add.
+            return self._choices.percent(_GROWING_PERCENT)
         if self._suite.has_begun or plan.ops:
             return True
         if plan.cases:

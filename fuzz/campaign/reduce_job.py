@@ -17,15 +17,17 @@ from fuzz.dedup.known import (
     fingerprint_of,
     reduced_fingerprint,
 )
-from fuzz.dedup.signature import symptom_of
+from fuzz.dedup.signature import operators_of, symptom_of
 from fuzz.reduction.minimize import Minimized, confirm_unreduced, minimize
-from fuzz.reduction.reducer import FailingCase, Reducer
+from fuzz.reduction.reducer import FailingCase, Reducer, failure_of
 from fuzz.triage.replay import replay
 from oracles.case import Case, Failure, Observation
 from oracles.checks import diagnose
 from oracles.dismissals import LEFT_TO_VALIDATOR, dismissal, left_to_validator
+from oracles.driver.alone import Alone
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
+from oracles.kinds import Kind
 from oracles.observe import prepare
 
 _GRACE_SECONDS = 1.5
@@ -83,14 +85,25 @@ def reduce_regressions(
     ):
         assert each is not None
         reason = _why_unreported(each) if each.is_wanted else ""
-        is_lost = each.reproducer and baseline and not is_regression(each.reproducer, baseline)
-        if is_lost or (not each.is_wanted and not _is_repeated(each, result)):
+        has_strayed = each.reproducer and _has_strayed(each.reproducer, whole, baseline)
+        if has_strayed or (not each.is_wanted and not _is_repeated(each, result)):
             each = Minimized(whole, True, confirm_unreduced(whole))
             reason = _why_unreported(each)
             if each.reproducer and baseline and not is_regression(each.reproducer, baseline):
                 reason = FAILS_ON_BASELINE
         result.reduced.append(_reduced(original, each, reason, compiler, compilers))
     return result
+
+
+def _has_strayed(reduced: Reproducer, whole: FailingCase, baseline: Compiler | None) -> bool:
+    """Whether the reduced case may show an older bug, in place of the new one or before it."""
+    if baseline:
+        return not is_regression(reduced, baseline)
+    if reduced.kind is not Kind.INVALID_OUTPUT or reduced.ops != operators_of(*whole):
+        return False
+    # A batch gets its message from parsing the output, and a user from the verifier.
+    alone = failure_of(whole[0].case, Alone(whole[0].compiler))
+    return alone is not None and symptom_of(alone[1]) != reduced.failure
 
 
 def _is_repeated(each: Minimized, result: ReduceResult) -> bool:

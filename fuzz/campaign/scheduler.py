@@ -67,7 +67,7 @@ class Scheduler:
             (partial(self._reduction, Queue.FATAL), 16),
             (fuzzing.next_job, 4),
             (partial(self._reduction, Queue.OTHERS), 4),
-            (suite.neighbours, 2),
+            (suite.neighbours, 2 if plan.baseline else 4),
             (fuzzing.follow_up, 2),
             (partial(self._reduction, Queue.MISSING_CHECKS), 1),
             (self._look_alikes, 0.25),

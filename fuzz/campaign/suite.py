@@ -118,9 +118,9 @@ class Suite:
 
     def admit(self, candidates: Sequence[Candidate]) -> None:
         added, in_vain = Reach(), Reach()
-        for entry, reach in candidates:
+        for entry, reach, is_telling in candidates:
             new = reach - self._covered - added
-            is_good = entry and not entry.failure and (entry.checked or not new.checked_blocks)
+            is_good = entry and is_telling and (entry.checked or not new.checked_blocks)
             if not is_good:
                 in_vain |= new
                 new &= self._tried[-1]
