@@ -150,7 +150,7 @@ def fuzz_neighbours(context: Context, cases: Sequence[Case], scope: Scope, seed:
         # Neighbours keep the case's attributes and parameters, which may be what hides a fault.
         if own := scope.operators.intersection(op.name for op in main_ops(case.program)):
             fresh = generate_many(choices, scope._replace(operators=own), _ALIKE)
-            samples += islice(fresh, _NEIGHBOURS)
+            samples += islice(fresh, 2 * _NEIGHBOURS)
         near += [replace(case, program=program, inputs=inputs) for program, inputs in samples]
     runner = Runner(compiler, context.avoidance, _UNCOUNTED)
     verified = runner.verify(prepare_distinct(near, compiler))

@@ -23,7 +23,7 @@ from ir.program import Program
 _CRASHES_SEARCHING, _CRASHES_CRUISING = 8, 1
 _HANG_PERCENT = 10  # of jobs, which may each pay for one expected hang
 # The suite begins to grow at this share of a run, or sooner in a long one.
-_SUITE_FROM, _SUITE_SECONDS, _SUITE_CASES = 0.85, 100, 100_000
+_SUITE_FROM, _SUITE_SECONDS, _SUITE_CASES = 0.95, 100, 100_000
 _GROWING_PERCENT = 25
 _MOST_EMPTY_JOBS = 100
 _SEEDS_A_JOB = 300

@@ -64,13 +64,14 @@ class Scheduler:
         self._fuzzing = fuzzing = Fuzzing(plan, Cache(corpus), subjects, suite, tally)
         self._queue = WeightedQueue(
             (fuzzing.carried_over, 16),
-            (partial(self._reduction, Queue.FATAL), 16),
+            (partial(self._reduction, Queue.CRASHES), 16),
             (fuzzing.next_job, 4),
-            (partial(self._reduction, Queue.OTHERS), 4),
+            (partial(self._reduction, Queue.OTHERS), 1.5),
             (suite.neighbours, 2 if plan.baseline else 4),
             (fuzzing.follow_up, 2),
-            (partial(self._reduction, Queue.MISSING_CHECKS), 1),
-            (self._look_alikes, 0.25),
+            (partial(self._reduction, Queue.MISSING_CHECKS), 0.5),
+            (partial(self._reduction, Queue.HANGS), 0.1),  # Each takes seconds.
+            (self._look_alikes, 0.15),
             (self._diagnostics, 0.5),
             (suite.postponed_job, 1),
         )

@@ -31,10 +31,18 @@ _MOST_CARRIED_OVER = 400
 
 class Queue(Enum):
     REGRESSIONS = auto()
-    FATAL = auto()
+    CRASHES = auto()
+    HANGS = auto()
     OTHERS = auto()
     MISSING_CHECKS = auto()
     LOOK_ALIKES = auto()
+
+
+_QUEUES = {
+    Kind.CRASH: Queue.CRASHES,
+    Kind.HANG: Queue.HANGS,
+    Kind.MISSING_CHECK: Queue.MISSING_CHECKS,
+}
 
 
 class Subject:
@@ -101,10 +109,8 @@ class Subject:
                 queue = Queue.REGRESSIONS
             elif self._decide(each) == Skipped(LOOK_ALIKE):
                 queue = Queue.LOOK_ALIKES
-            elif each.failure.kind is Kind.MISSING_CHECK:
-                queue = Queue.MISSING_CHECKS
             else:
-                queue = Queue.FATAL if each.failure.kind.is_fatal else Queue.OTHERS
+                queue = _QUEUES.get(each.failure.kind, Queue.OTHERS)
             if self._is_wanted(queue, each) and not self.backlogs[queue].add(each):
                 reason = LOOK_ALIKE if queue is Queue.LOOK_ALIKES else ALREADY_QUEUED
                 self._tally.skipped[reason] += 1

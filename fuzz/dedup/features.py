@@ -43,6 +43,7 @@ ANY_FLOAT = int(TypeTrait.FLOAT | TypeTrait.FLOAT << RESULT_SHIFT)
 _DYNAMIC_OR_UNRANKED = int(TypeTrait.DYNAMIC | TypeTrait.UNRANKED)
 ANY_UNRANKED = int(TypeTrait.UNRANKED | TypeTrait.UNRANKED << RESULT_SHIFT)
 ANY_DYNAMIC = int(TypeTrait.DYNAMIC | TypeTrait.DYNAMIC << RESULT_SHIFT)
+_DEFAULT_MODE = "PROPAGATE"  # The custom syntax leaves it out.
 PLAIN_VALUE = "value"
 _FLOAT_TRAITS = {
     8: TypeTrait.SHORT_FLOAT | TypeTrait.FP8,
@@ -169,7 +170,7 @@ def modes_of(seen: Observation) -> list[str]:
             f"{name}={value.case}" if isinstance(value, Enum) else name
             for op in seen.ops
             for name, value in op.attributes.items()
-            if value is True or isinstance(value, Enum)
+            if value is True or (isinstance(value, Enum) and value.case != _DEFAULT_MODE)
         }
     )
 

@@ -97,7 +97,10 @@ def _is_same_bug(failure: Failure, reproducer: Reproducer, compiler: Compiler) -
         return False
     if failure.kind.is_fatal and reproducer.kind.is_fatal:
         is_erratic = reproducer.reproduction_rate < 1 or not tells_the_place(failure)
-        if (is_erratic or was.count(" | ") < 2) and all(
+        # What a bad pointer is first used for may differ, though the callers are the same.
+        callers = [without_offsets(each).split(" | ")[2:] for each in (was, now)]
+        has_moved = callers[0] == callers[1] and any(callers[0])
+        if (is_erratic or has_moved or was.count(" | ") < 2) and all(
             not each or each.startswith(STRAY_ENDS) for each in (was, now)
         ):
             return True
