@@ -8,7 +8,7 @@ from corpus.records import Reproducer, Status
 from corpus.states import tool_of
 from fuzz.dedup.signature import symptom_of, without_offsets
 from fuzz.reduction.confirm import FLAKY_TRIES
-from fuzz.reduction.reducer import FailingCase
+from fuzz.reduction.reducer import FailingCase, failure_of
 from fuzz.triage.case_file import stored_case
 from oracles.case import Case, Failure, Observation
 from oracles.checks import diagnose
@@ -58,12 +58,23 @@ def replay(reproducer: Reproducer, compiler: Compiler) -> Replayed:
     for form in forms * (FLAKY_TRIES if reproducer.reproduction_rate < 1 else 1):
         (seen,) = observe([form], Alone(compiler))
         answer = _if_failing(seen, reproducer)
+        if answer and answer.failing and not answer.is_same_bug and _wanders(*answer.failing):
+            answer = answer._replace(is_same_bug=reproducer.failure.startswith(STRAY_ENDS))
         # The text as it is may be in another release's syntax, so only a crash of it counts.
         if answer and (form is forms[0] or answer.status is Status.FAILS):
             return answer
         first = first or seen
     passes = first is not None and _could_show(first, reproducer)
     return Replayed(Status.PASSES if passes else Status.NOT_APPLICABLE)
+
+
+def _wanders(seen: Observation, failure: Failure) -> bool:
+    """Whether it crashes at several sites, as it may once memory is corrupt."""
+    if failure.kind is not Kind.CRASH or not failure.signature.startswith(STRAY_ENDS):
+        return False
+    backends = [Batch(seen.compiler), *[Alone(replace(seen.compiler, repeatable=False))] * 4]
+    others = (failure_of(seen.case, backend) for backend in backends)
+    return any(other is None or other[1].signature != failure.signature for other in others)
 
 
 def _applicable_case(reproducer: Reproducer, compiler: Compiler) -> Case | None:
