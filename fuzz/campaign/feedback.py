@@ -28,7 +28,7 @@ class _Round(NamedTuple):
 
 
 # On a new build, small jobs get every pass tried soon.
-_OPENING = (_Round(450, 4, 0.25, 2), _Round(1000, 3, 0.25, 3))
+_OPENING = (_Round(450, 4, 0.25, 0), _Round(1000, 3, 0.25, 3))
 _SEARCHING = _Round(1600, 3, 0.3, 3)
 _CRUISING = _Round(1200, 52, 1.6, 1)
 _FRUITFUL = 10  # findings in the last two rounds
@@ -60,6 +60,8 @@ class Rounds:
             self.is_searching = bool(opening) or recent.total() >= _FRUITFUL
             round = opening.pop(0) if opening else _SEARCHING if self.is_searching else _CRUISING
             for recipe in self._recipes(round):
+                if recipe.later and round is _OPENING[0] and not self._plan.given:
+                    continue  # They are slow, and TOSA's own passes come first.
                 size = round.size * recipe.size
                 if round is _SEARCHING:
                     # A bug in a later pass takes thousands of cases, and is worth them.

@@ -66,7 +66,7 @@ class Scheduler:
             (fuzzing.carried_over, 16),
             (partial(self._reduction, Queue.CRASHES), 16),
             (fuzzing.next_job, 4),
-            (partial(self._reduction, Queue.OTHERS), 1.5),
+            (partial(self._reduction, Queue.OTHERS), 1),
             (suite.neighbours, 2 if plan.baseline else 4),
             (fuzzing.follow_up, 2),
             (partial(self._reduction, Queue.MISSING_CHECKS), 0.5),
