@@ -1,6 +1,7 @@
 """Runs a reduced case in a process of its own, as a user would, and writes it up."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from corpus.records import Reproducer
 from fuzz.dedup.signature import operators_of, signature_of, symptom_of, violation_of
@@ -71,7 +72,7 @@ def _reproducer(failing: FailingCase, text: str, original: str, rate: float) -> 
         flags=flags_of(seen.case),
         case=case_file(seen, failure, violation, text),
         original=original,
-        output=failure.log.replace(str(compiler.path), compiler.path.name),
+        output=_without_folders(failure.log, compiler),
         compiler=compiler.label,
         compiler_identity=compiler.identity,
         compiler_version=compiler.version,
@@ -79,3 +80,10 @@ def _reproducer(failing: FailingCase, text: str, original: str, rate: float) -> 
         reproduction_rate=rate,
     )
     return replace(reproducer, title=title_of(reproducer))
+
+
+def _without_folders(log: str, compiler: Compiler) -> str:
+    """A log goes into drafts, and the user's folders are nobody's business."""
+    for path in (compiler.path, Path(compiler.launch.argv[0])):
+        log = log.replace(str(path), path.name)
+    return log
