@@ -13,7 +13,7 @@ from fuzz.triage.case_file import stored_case
 from oracles.case import Case, Failure, Observation
 from oracles.checks import diagnose
 from oracles.checks.crash import tells_the_place
-from oracles.driver.alone import Alone
+from oracles.driver.alone import Alone, Backend
 from oracles.driver.batch import Batch
 from oracles.driver.compiler import Compiler
 from oracles.driver.outcomes import Accepted, Rejected
@@ -72,7 +72,8 @@ def _wanders(seen: Observation, failure: Failure) -> bool:
     """Whether it crashes at several sites, as it may once memory is corrupt."""
     if failure.kind is not Kind.CRASH or not failure.signature.startswith(STRAY_ENDS):
         return False
-    backends = [Batch(seen.compiler), *[Alone(replace(seen.compiler, repeatable=False))] * 4]
+    at_random = Alone(replace(seen.compiler, repeatable=False))
+    backends: list[Backend] = [Batch(seen.compiler), *[at_random] * 4]
     others = (failure_of(seen.case, backend) for backend in backends)
     return any(other is None or other[1].signature != failure.signature for other in others)
 
