@@ -21,8 +21,7 @@ _RECOUNT_SECONDS = 10
 class Cluster:
     def __init__(self, address: str, compilers: Sequence[CompilerRef]) -> None:
         # Dask logs a traceback for each fault, and `check` has one line to say of it.
-        for name in ("distributed", "tornado", "asyncio"):
-            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+        logging.disable(logging.ERROR)
         self._address = address
         try:
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]

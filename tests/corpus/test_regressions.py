@@ -25,7 +25,7 @@ def test_they_still_fail(mlir_opt, on_path, folder):
     findings = [f for f in Corpus.open(folder).findings() if f.reproducer.reproduction_rate == 1]
     if compiler.label != findings[0].reproducer.compiler:
         pytest.skip(f"found on {findings[0].reproducer.compiler}, and this is {compiler.label}")
-    at_random, changed = replace(compiler, repeatable=False), []
+    at_random, changed, moved = replace(compiler, repeatable=False), [], []
     answers = replay_all([finding.reproducer for finding in findings], compiler)
     for finding, answer in zip(findings, answers, strict=True):
         own = finding.reproducer
@@ -34,5 +34,7 @@ def test_they_still_fail(mlir_opt, on_path, folder):
         # What a pass does with memory that is not its own varies from run to run.
         tries = (replay(own, at_random) for _ in range(10))
         if not has_its_signature(own, answer) and not any(has_its_signature(own, a) for a in tries):
-            changed.append((finding.id, own.signature))
+            is_stray = answer.is_same_bug and own.failure.startswith("SIGSEGV")
+            (moved if is_stray else changed).append((finding.id, own.signature))
     assert changed == []
+    assert len(moved) <= len(findings) // 50, moved  # A few crashes corrupt memory, and wander.

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-LAYOUT = ("--ops", "reshape,tile", "--passes", "canonicalize,tosa-to-linalg", "--seed", 1)
+LAYOUT = ("--ops", "reshape,tile,reverse", "--passes", "canonicalize,tosa-to-linalg", "--seed", 1)
 
 
 def operators_in(case):
@@ -78,18 +78,8 @@ def test_findings_reproduce_from_their_run_lines_and_ignore_the_number_of_jobs(t
 def test_each_engine_finds_the_reshape_crash(tosafuzz, mlir_opt, engine):
     if engine == "atheris":
         pytest.importorskip("atheris")
-    flags = (
-        "--ops",
-        "reshape",
-        "--passes",
-        "cse",
-        "--seed",
-        1,
-        "--cases",
-        1500,
-        "--engine",
-        engine,
-    )
+    flags = ("--ops", "reshape", "--passes", "cse", "--engine", engine)
+    flags += ("--seed", 1, "--cases", 5000 if engine == "atheris" else 1500)
     findings = tosafuzz.json("run", "--mlir-opt", mlir_opt(22), *flags)["findings"]
     assert ("crash", "reshape.size-range") in {(f["kind"], f["rule"]) for f in findings}
     kept = list((tosafuzz.folder / "findings/cache/inputs").glob("*/*"))

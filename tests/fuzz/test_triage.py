@@ -189,7 +189,7 @@ def test_a_fault_that_the_custom_syntax_would_hide_stays_in_the_case(triage, tos
 
 def test_a_wrong_result_is_seen_again_on_the_inputs_in_its_case_file(triage):
     regressions = Path(__file__).parents[2] / "corpus" / "regressions" / "22"
-    (case,) = regressions.glob("wrong-result-depthwise-conv2d-in-tosa-infer-*/case.mlir")
+    (case,) = regressions.glob("wrong-result-*-1603379953/case.mlir")
     assert triage(case.read_text())["kind"] == "wrong-result"
 
 
