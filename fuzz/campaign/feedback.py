@@ -30,7 +30,7 @@ class _Round(NamedTuple):
 # On a new build, small jobs get every pass tried soon.
 _OPENING = (_Round(450, 4, 0.25, 0), _Round(1000, 3, 0.25, 3))
 _SEARCHING = _Round(1600, 3, 0.3, 3)
-_CRUISING = _Round(1200, 52, 1.6, 1)
+_CRUISING = _Round(1400, 40, 1.4, 1)
 _FRUITFUL = 10  # findings in the last two rounds
 _SMALLEST_JOB = 60
 
