@@ -10,6 +10,7 @@ from enum import IntEnum, auto
 from functools import cache
 
 from corpus.records import Reproducer
+from fuzz.dedup.features import is_resource
 from fuzz.reduction.step import main_ops, parameters_of
 from ir.attributes import Dense
 from ir.edit import constants_in, is_constant, values_in
@@ -95,7 +96,7 @@ def _read(text: str, rule: str | None) -> Reading:
             (parameters if position in parameters_of(op.name) else data).append(value)
     made = {result.name for op in ops for result in op.results}
     data = [value for value in data if isinstance(value.type, Tensor) and value.name not in made]
-    resources = {name for name, op in constants.items() if _is_resource(op)}
+    resources = {name for name, op in constants.items() if is_resource(op)}
     holds = {
         Circumstance.ORDINARY: True,
         Circumstance.RANK_ZERO: not any(op.regions for op in ops)  # A condition may have rank 0.
@@ -119,10 +120,6 @@ def _read(text: str, rule: str | None) -> Reading:
         arguments,
         holds[Circumstance.VARIABLE_PARAMETER],
     )
-
-
-def _is_resource(constant: Op) -> bool:
-    return any(isinstance(data, Dense) and data.resource for data in constant.attributes.values())
 
 
 def _of_shapes(program: Program) -> list[Circumstance]:

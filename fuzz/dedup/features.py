@@ -115,7 +115,7 @@ def traits_of(op: Op, constants: dict[str, Op]) -> int:
         if position in parameters:
             if source is None:
                 traits |= RUNTIME_PARAMETER | type_traits(type) & _DYNAMIC_OR_UNRANKED
-            elif _is_resource(source):
+            elif is_resource(source):
                 traits |= RESOURCE_PARAMETER
             continue
         traits |= type_traits(type)
@@ -123,14 +123,14 @@ def traits_of(op: Op, constants: dict[str, Op]) -> int:
             traits &= ~ALL_CONSTANT
             continue
         traits |= CONSTANT | (FROM_ARITH if source.name == "arith.constant" else 0)
-        if _is_resource(source):
+        if is_resource(source):
             traits |= RESOURCE
     for result in op.results:
         traits |= type_traits(result.type) << RESULT_SHIFT
     return traits
 
 
-def _is_resource(constant: Op) -> bool:
+def is_resource(constant: Op) -> bool:
     return any(isinstance(data, Dense) and data.resource for data in constant.attributes.values())
 
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from fuzz.reduction.reducer import (
-    FATAL,
     FailingCase,
     Reducer,
     failure_of,
@@ -146,7 +145,7 @@ def without_needless_passes(seen: Observation, failure: Failure) -> FailingCase:
     case = seen.case
     if not failure.in_pipeline:
         case = replace(case, pipeline=())
-    if failure.kind in FATAL:  # Its site keeps a reduction to the same bug.
+    if failure.kind.is_fatal:  # Its site keeps a reduction to the same bug.
         case = replace(case, under_test=frozenset())
     if not wrong_execution.was_run(failure):
         return replace(seen, case=replace(case, executed=False, added=())), failure

@@ -7,7 +7,6 @@ from corpus.records import Reproducer
 from fuzz.dedup.signature import operators_of, signature_of, symptom_of, violation_of
 from fuzz.reduction.blame import PASS_FAULTS, pass_of, without_needless_passes
 from fuzz.reduction.reducer import (
-    FATAL,
     FailingCase,
     failure_of,
     shows_only_if_accepted,
@@ -45,7 +44,8 @@ def confirm(reduced: FailingCase, custom: str | None, original: FailingCase) -> 
 def _again(case: Case, compiler: Compiler, like: Failure) -> FailingCase | None:
     failing = failure_of(case, Alone(compiler), shows_only_if_accepted(like))
     kinds = {like.kind, failing[1].kind} if failing else set()
-    return failing if len(kinds) == 1 or kinds == FATAL else None
+    # An endless loop that allocates may crash or hang, by which limit it meets first.
+    return failing if len(kinds) == 1 or all(kind.is_fatal for kind in kinds) else None
 
 
 def _reproduction_rate(case: Case, compiler: Compiler, like: Failure, has_passed: bool) -> float:

@@ -22,8 +22,6 @@ from oracles.second_look import adds_a_fault
 
 FailingCase = tuple[Observation, Failure]
 
-# An endless loop that allocates may end as either, by which limit it meets first.
-FATAL = {Kind.CRASH, Kind.HANG}
 _SMALL_BATCH = 64
 
 
@@ -51,7 +49,7 @@ class Reducer:
             active = [search for search, _ in batches]
             shared = []
             for search, batch in batches:
-                if search.failure.kind in FATAL:
+                if search.failure.kind.is_fatal:
                     self._until_fatal(search, batch)
                 elif search.failure.signature == SILENT or not self.batched:
                     self._one_by_one(search, batch)
@@ -163,7 +161,7 @@ def _is_its_source(part: FailingCase, whole: FailingCase) -> bool:
         passes = part_seen.case.pipeline
         is_start = passes == whole_seen.case.pipeline[: len(passes)] != whole_seen.case.pipeline
         return is_start and part_failure.kind is Kind.CRASH
-    if whole_failure.kind in FATAL:
+    if whole_failure.kind.is_fatal:
         return part_failure.kind is Kind.CRASH
     # A value that has become a constant may meet a folder that the whole case never did.
     constants = [len(constants_in(seen.case.program.ops)) for seen in (part_seen, whole_seen)]
